@@ -1,0 +1,63 @@
+// Package kitti reads the LiDAR sweeps of the KITTI data set.
+//
+// Such a .bin file has no header. Each point is four little-endian float32
+// values: x, y, z and reflectance.
+package kitti
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/voxtree/voxtree/format/internal/input"
+	"github.com/voxtree/voxtree/format/internal/record"
+)
+
+var layout = record.Layout{
+	Size: 16,
+	XYZ: [3]record.Field{
+		{Offset: 0, Type: record.Float32},
+		{Offset: 4, Type: record.Float32},
+		{Offset: 8, Type: record.Float32},
+	},
+}
+
+// Reader reads the points of one sweep. It is not safe for concurrent use.
+type Reader struct {
+	in     *input.Buffer
+	points input.Points
+	done   int64
+}
+
+// NewReader returns a Reader of the sweep in r. As there is no header to check,
+// it reads nothing, and any fault in the file is reported by [Reader.Read].
+func NewReader(r io.Reader) (*Reader, error) {
+	reader := &Reader{in: input.NewBuffer(r)}
+	reader.points = input.Points{Format: "kitti", Decode: reader.decode}
+	return reader, nil
+}
+
+// Len returns -1, since a sweep does not say how many points it has.
+func (r *Reader) Len() int64 { return -1 }
+
+// Read fills xyz with x, y, z of up to len(xyz)/3 points, non-finite ones
+// included, and returns how many. It never returns points with an error. At the
+// end the error is io.EOF, or matches io.ErrUnexpectedEOF if the file's size is
+// not a multiple of 16. It is an error for xyz to have fewer than 3 values; any
+// other error, cancellation included, is final.
+func (r *Reader) Read(ctx context.Context, xyz []float64) (points int, err error) {
+	return r.points.Read(ctx, xyz)
+}
+
+func (r *Reader) decode(ctx context.Context, xyz []float64) (int, error) {
+	data, err := r.in.Records(ctx, layout.Size, int64(len(xyz)/3))
+	if input.AtEOF(err) {
+		if rest, _ := r.in.Peek(ctx, 0); len(rest) > 0 {
+			return 0, fmt.Errorf("not a KITTI sweep (float32 x, y, z, reflectance), or the %w", input.Truncatedf(
+				"its size, %d bytes, is not a multiple of %d", r.done*int64(layout.Size)+int64(len(rest)), layout.Size))
+		}
+	}
+	n := layout.Decode(xyz, data)
+	r.done += int64(n)
+	return n, err
+}
