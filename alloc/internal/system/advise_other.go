@@ -1,0 +1,6 @@
+//go:build unix && !linux
+
+package system
+
+// adviseHugePages has nothing to ask for: only Linux takes such advice.
+func adviseHugePages(Mapping) {}
