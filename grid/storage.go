@@ -1,0 +1,183 @@
+package grid
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/voxtree/voxtree/alloc"
+	"github.com/voxtree/voxtree/internal/backend"
+)
+
+// lifetime lets whatever has begun to use a thing finish after its Close.
+type lifetime struct {
+	what string       // for errors: "the grid"
+	end  func() error // runs once, when it is closed and unused
+
+	mu     sync.Mutex
+	users  int
+	closed bool
+}
+
+// hold begins a new use, which release ends.
+func (l *lifetime) hold() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return fmt.Errorf("%s is %w", l.what, ErrClosed)
+	}
+	l.users++
+	return nil
+}
+
+// extend adds a use on behalf of one that is still held, even after close.
+func (l *lifetime) extend() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.users++
+}
+
+func (l *lifetime) release() error {
+	l.mu.Lock()
+	l.users--
+	last := l.closed && l.users == 0
+	l.mu.Unlock()
+	if last {
+		return l.end()
+	}
+	return nil
+}
+
+func (l *lifetime) close() error {
+	l.mu.Lock()
+	last := !l.closed && l.users == 0
+	l.closed = true
+	l.mu.Unlock()
+	if last {
+		return l.end()
+	}
+	return nil
+}
+
+// storage is the memory of a Grid or an Array, and the order of its use
+// across streams.
+type storage struct {
+	lifetime
+	space alloc.Space
+	block alloc.Block
+	// home is the stream that wrote the memory and will free it. It is nil for
+	// host memory and for borrowed memory, which its owner orders.
+	home alloc.Stream
+
+	orderMu sync.Mutex
+	written alloc.Event            // recorded on home once another stream asks
+	lastUse map[uint64]alloc.Event // by stream, after our own work on it
+	named   map[uint64]alloc.Stream
+}
+
+// borrowedStorage describes memory that the caller owns.
+func borrowedStorage(what string, space alloc.Space, block alloc.Block) *storage {
+	return &storage{lifetime: lifetime{what: what, end: func() error { return nil }}, space: space, block: block}
+}
+
+// ownedStorage takes over a buffer. It calls free after ordering the buffer's
+// stream behind every other use.
+func ownedStorage(what string, space alloc.Space, buffer *alloc.Buffer, free func() error) *storage {
+	s := &storage{space: space, block: buffer.Block(), home: buffer.Stream()}
+	s.what = what
+	s.end = func() error { return backend.First(s.gatherUses(), free()) }
+	return s
+}
+
+func (s *storage) isForeign(stream alloc.Stream) bool {
+	return s.home != nil && stream != nil && stream.ID() != s.home.ID()
+}
+
+// beginUse makes stream wait until the memory is written.
+func (s *storage) beginUse(stream alloc.Stream) error {
+	if !s.isForeign(stream) {
+		return nil
+	}
+	s.orderMu.Lock()
+	defer s.orderMu.Unlock()
+	if s.written == nil {
+		event, err := s.home.NewEvent()
+		if err != nil {
+			return err
+		}
+		if err := s.home.Record(event); err != nil {
+			return backend.First(err, event.Close())
+		}
+		s.written = event
+	}
+	return stream.Wait(s.written)
+}
+
+// endUse notes that the free must wait for the work now queued on stream.
+// An event does that even if the stream is destroyed in the meantime.
+func (s *storage) endUse(stream alloc.Stream) error {
+	if !s.isForeign(stream) {
+		return nil
+	}
+	s.orderMu.Lock()
+	defer s.orderMu.Unlock()
+	event := s.lastUse[stream.ID()]
+	if event == nil {
+		var err error
+		if event, err = stream.NewEvent(); err != nil {
+			return backend.First(err, stream.Synchronize())
+		}
+		if s.lastUse == nil {
+			s.lastUse = map[uint64]alloc.Event{}
+		}
+		s.lastUse[stream.ID()] = event
+	}
+	return stream.Record(event)
+}
+
+// useOn prepares the memory for the caller's own work on stream.
+func (s *storage) useOn(stream alloc.Stream) (err error) {
+	if err := s.hold(); err != nil {
+		return err
+	}
+	defer func() { err = backend.First(err, s.release()) }()
+	if err := s.beginUse(stream); err != nil || !s.isForeign(stream) {
+		return err
+	}
+	s.orderMu.Lock()
+	defer s.orderMu.Unlock()
+	if s.named == nil {
+		s.named = map[uint64]alloc.Stream{}
+	}
+	s.named[stream.ID()] = stream
+	return nil
+}
+
+// gatherUses makes home wait for every other stream that used the memory.
+func (s *storage) gatherUses() (err error) {
+	for _, stream := range s.named {
+		err = backend.First(err, s.endUse(stream))
+	}
+	for _, event := range s.lastUse {
+		err = backend.First(err, s.home.Wait(event), event.Close())
+	}
+	if s.written != nil {
+		err = backend.First(err, s.written.Close())
+	}
+	return err
+}
+
+// liveBlock returns the memory, unless it is closed.
+func (s *storage) liveBlock() (alloc.Block, error) {
+	if err := s.hold(); err != nil {
+		return alloc.Block{}, err
+	}
+	return s.block, s.release()
+}
+
+// holdOnHost is hold for the CPU's own access; download names the remedy.
+func (s *storage) holdOnHost(download string) error {
+	if !s.space.IsHost() {
+		return fmt.Errorf("%s is in the memory of %v; copy it to the host with Engine.%s", s.what, s.space, download)
+	}
+	return s.hold()
+}

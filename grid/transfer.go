@@ -1,0 +1,76 @@
+package grid
+
+import (
+	"context"
+
+	"github.com/voxtree/voxtree/internal/backend"
+)
+
+// Upload returns a copy of g in the engine's space.
+func (e *Engine) Upload(ctx context.Context, g *Grid) (*Grid, error) {
+	return produce(ctx, e, "upload", func(op *operation) (*Grid, error) { return op.copyGrid(op.Memory, g) })
+}
+
+// Download returns a copy of g in host memory, and waits until it is there.
+func (e *Engine) Download(ctx context.Context, g *Grid) (*Grid, error) {
+	return produce(ctx, e, "download", func(op *operation) (*Grid, error) { return op.copyGrid(op.hostMemory(), g) })
+}
+
+// UploadArray returns a copy of a, without gaps, in the engine's space.
+func (e *Engine) UploadArray(ctx context.Context, a *Array) (*Array, error) {
+	return produce(ctx, e, "upload", func(op *operation) (*Array, error) { return op.copyArray(op.Memory, a) })
+}
+
+// DownloadArray returns a copy of a, without gaps, in host memory, and waits
+// until it is there.
+func (e *Engine) DownloadArray(ctx context.Context, a *Array) (*Array, error) {
+	return produce(ctx, e, "download", func(op *operation) (*Array, error) { return op.copyArray(op.hostMemory(), a) })
+}
+
+// hostMemory returns where a download goes.
+func (op *operation) hostMemory() *backend.Memory {
+	if op.core.space.IsHost() {
+		return op.Memory
+	}
+	return &backend.Memory{Resource: op.core.HostResource, Op: op.Op}
+}
+
+// copyTo makes a result in memory that holds the rows of src.
+func (op *operation) copyTo(what string, memory *backend.Memory, src backend.Array) (*storage, error) {
+	block, err := memory.Alloc(src.Rows * src.RowSize())
+	if err != nil {
+		return nil, err
+	}
+	result := op.keep(what, memory, block)
+	return result, op.backend.Copy(&op.Call, backend.Packed(block, src.Scalar, src.Rows, src.Width), src)
+}
+
+func (op *operation) copyGrid(memory *backend.Memory, g *Grid) (*Grid, error) {
+	if err := g.check(); err != nil {
+		return nil, err
+	}
+	if err := op.read(g.storage); err != nil {
+		return nil, err
+	}
+	copied, err := op.copyTo("the grid", memory, backend.BytesOf(g.storage.block))
+	if err != nil {
+		return nil, err
+	}
+	if copied.space.IsHost() {
+		return hostGrid(copied), nil
+	}
+	result := &Grid{storage: copied, name: g.name, transform: g.transform, maker: op.engine}
+	result.info.Store(g.info.Load())
+	return result, nil
+}
+
+func (op *operation) copyArray(memory *backend.Memory, a *Array) (*Array, error) {
+	src, err := op.readArray("the array", a)
+	if err != nil {
+		return nil, err
+	}
+	copied, err := op.copyTo("the array", memory, src)
+	shape := a.shape
+	shape.Stride = shape.Width
+	return &Array{storage: copied, shape: shape}, err
+}
