@@ -48,10 +48,16 @@ func (a asciiBody) nextRow(ctx context.Context) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if line = skipSpace(line); !isRemark(line) {
+		if line = skipSpace(line); !isRemark(line) || startsWithErrorCell(line) {
 			return line, nil
 		}
 	}
+}
+
+// startsWithErrorCell tells a spreadsheet's #N/A or #DIV/0! from a comment.
+func startsWithErrorCell(line []byte) bool {
+	word, _ := cutWord(line)
+	return string(word) == "#N/A" || len(word) > 2 && word[0] == '#' && (word[len(word)-1] == '!' || word[len(word)-1] == '?')
 }
 
 // row consumes one row, and writes its coordinates, if any, to point. Values

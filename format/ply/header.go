@@ -92,6 +92,9 @@ func openText(in *input.Buffer) (*lines, error) {
 	if err != nil && !input.AtEOF(err) {
 		return nil, err
 	}
+	if len(start) == 0 {
+		return nil, input.Truncatedf("it is empty")
+	}
 	start = start[:min(len(start), enough)]
 	if bytes.HasPrefix(start, []byte("\xFF\xFE")) || bytes.HasPrefix(start, []byte("\xFE\xFF")) {
 		return nil, fmt.Errorf("the file is UTF-16 or UTF-32 text; save it as UTF-8 or ASCII: %w", errors.ErrUnsupported)
@@ -106,11 +109,12 @@ func openText(in *input.Buffer) (*lines, error) {
 	if !isRemark(start) && !strings.HasPrefix(magic, strings.ToLower(string(word))) {
 		return nil, errNotPLY
 	}
-	text := &lines{in: in, end: '\n'}
-	if gap := rest[:len(rest)-len(skipSpace(rest))]; bytes.Contains(gap, []byte("\r")) && !bytes.Contains(gap, []byte("\n")) && len(gap) < len(rest) {
-		text.end = '\r'
+	// A CR that may yet be followed by an LF decides nothing.
+	next := skipSpace(rest)
+	if gap := string(rest[:len(rest)-len(next)]); len(next) > 0 && strings.Contains(gap, "\r") && !strings.Contains(gap, "\n") {
+		return &lines{in: in, end: '\r'}, nil
 	}
-	return text, nil
+	return &lines{in: in, end: '\n'}, nil
 }
 
 // declare takes in one line of the header, given as lower-case words.

@@ -1,0 +1,31 @@
+package kitti_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"log"
+
+	"github.com/voxtree/voxtree/format/kitti"
+)
+
+func ExampleReader() {
+	var file bytes.Buffer
+	if err := binary.Write(&file, binary.LittleEndian, []float32{18.5, 0.25, -1.75, 0.9}); err != nil {
+		log.Fatal(err)
+	}
+
+	r, err := kitti.NewReader(&file)
+	if err != nil {
+		log.Fatal(err)
+	}
+	xyz := make([]float64, 3*1024)
+	n, err := r.Read(context.Background(), xyz)
+	fmt.Println(r.Len(), xyz[:3*n], err)
+	_, err = r.Read(context.Background(), xyz)
+	fmt.Println(err)
+	// Output:
+	// -1 [18.5 0.25 -1.75] <nil>
+	// EOF
+}

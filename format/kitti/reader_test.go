@@ -1,0 +1,55 @@
+package kitti_test
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"testing"
+
+	"github.com/voxtree/voxtree/format/internal/pointtest"
+	"github.com/voxtree/voxtree/format/kitti"
+)
+
+var format = pointtest.Of(kitti.NewReader)
+
+// sweep returns a file of n points, the first of them not finite, and their coordinates.
+func sweep(n int) (file []byte, xyz []float64) {
+	for i := range n {
+		p := [4]float32{float32(i) / 3, -float32(i), 1e-3 * float32(i), 0.5}
+		if i == 0 {
+			p[0], p[1] = float32(math.NaN()), float32(math.Inf(-1))
+		}
+		file, _ = binary.Append(file, binary.LittleEndian, p[:])
+		xyz = append(xyz, float64(p[0]), float64(p[1]), float64(p[2]))
+	}
+	return file, xyz
+}
+
+func TestOnlyWholePointsAreASweep(t *testing.T) {
+	file, xyz := sweep(4)
+	for n := range len(file) + 1 {
+		if n%16 == 0 {
+			format.Gives(t, file[:n], xyz[:n/16*3])
+		} else {
+			format.Truncated(t, file[:n], fmt.Sprintf("%d bytes", n), "multiple of 16")
+		}
+	}
+}
+
+func TestLargeSweep(t *testing.T) {
+	file, xyz := sweep(20_000)
+	format.Gives(t, file, xyz)
+	format.AllocatesLittle(t, file)
+}
+
+func TestRules(t *testing.T) {
+	file, _ := sweep(3)
+	format.Behaves(t, file)
+}
+
+func TestCorpus(t *testing.T) { pointtest.EachFile(t, ".bin", format.Matches) }
+
+func BenchmarkRead(b *testing.B) {
+	file, _ := sweep(1 << 22)
+	format.Benchmark(b, file)
+}
