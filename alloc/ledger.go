@@ -20,7 +20,7 @@ const weighedSize = 1 << 20
 // the refusal has to come from here.
 type ledger struct {
 	limit    int
-	goHeap   func() int   // bytes of Go objects, dead or alive
+	goHeap   func() int   // bytes that the Go runtime holds, garbage included
 	held     atomic.Int64 // live and idle
 	fromHeap atomic.Int64 // the part of held that goHeap also counts
 
@@ -28,7 +28,7 @@ type ledger struct {
 	hoarders map[*Mapped]struct{} // those that may hold idle memory
 }
 
-// processLedger leaves a sixteenth for stacks, code, page tables and the system.
+// processLedger leaves a sixteenth for code, C libraries, page tables and the system.
 var processLedger = sync.OnceValue(func() *ledger {
 	memory := system.Memory()
 	return newLedger(memory-memory/16, goHeapBytes)
@@ -39,9 +39,9 @@ func newLedger(limit int, goHeap func() int) *ledger {
 }
 
 func goHeapBytes() int {
-	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	metrics.Read(sample)
-	return int(sample[0].Value.Uint64())
+	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	metrics.Read(samples)
+	return int(samples[0].Value.Uint64() - samples[1].Value.Uint64())
 }
 
 // take enters size bytes, or refuses them.

@@ -20,8 +20,8 @@ const (
 // call and no page fault. Blocks of 2 MiB and more are aligned to 2 MiB and ask
 // for huge pages on Linux.
 //
-// Idle mappings are kept up to 64 MiB plus twice the most that was ever live,
-// and never beyond half of the machine's memory; the oldest go first.
+// Idle mappings are kept up to 64 MiB plus three times the most that was live
+// at once, and never beyond half of the machine's memory; the oldest go first.
 //
 // A request is refused if, with what every Mapped and the Go heap hold, it
 // would pass 15/16 of physical memory or of the cgroup's limit. Idle memory of

@@ -102,7 +102,7 @@ func (c *mappings) FreeSync(b Block) error {
 	}
 	delete(c.live, b.Address())
 	c.liveBytes -= m.Size
-	keep := min(baseIdleBytes+2*c.peakBytes, c.ledger.limit/2)
+	keep := min(baseIdleBytes+3*c.peakBytes, c.ledger.limit/2)
 	if c.closed || m.Size > keep {
 		return c.unmap(m.Mapping)
 	}

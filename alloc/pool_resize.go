@@ -41,19 +41,15 @@ func (p *Pool) fetch(r Request) (Block, error) {
 	need := roundUp(r.Size, MinAlign)
 	held, pinned, inUse := p.census()
 	if need > p.maxSize-pinned {
-		return Block{}, &OutOfMemoryError{Space: p.space, Limit: p.maxSize, InUse: inUse, Err: fragmentation(need, inUse, p.maxSize)}
+		return Block{}, p.overCap(need, inUse)
 	}
 	if room := p.maxSize - held; need <= room {
-		step := min(max(held, p.minStep), p.maxStep, room/2)
-		for ; ; step /= 2 {
-			r.Size = max(need, step&^(MinAlign-1))
-			b, err := p.upstream.Allocate(r)
-			if !errors.Is(err, ErrOutOfMemory) || r.Size == need && held == pinned {
-				return b, err
-			}
-			if r.Size == need {
-				break
-			}
+		b, err := p.tryHalving(r, min(max(held, p.minStep), p.maxStep, room/2), need)
+		if !errors.Is(err, ErrOutOfMemory) {
+			return b, err
+		}
+		if held, pinned, _ = p.census(); held == pinned {
+			return b, err
 		}
 	}
 	if err := p.release(r.Stream, 0); err != nil {
@@ -61,20 +57,31 @@ func (p *Pool) fetch(r Request) (Block, error) {
 	}
 	// A chunk that was idle at the census may have been put to use since.
 	if held, _, inUse = p.census(); need > p.maxSize-held {
-		return Block{}, &OutOfMemoryError{Space: p.space, Limit: p.maxSize, InUse: inUse, Err: fragmentation(need, inUse, p.maxSize)}
+		return Block{}, p.overCap(need, inUse)
 	}
 	r.Size = need
 	return p.upstream.Allocate(r)
 }
 
+// tryHalving asks upstream for step bytes, or halves of that down to need.
+func (p *Pool) tryHalving(r Request, step, need int) (Block, error) {
+	for ; ; step /= 2 {
+		r.Size = max(need, step&^(MinAlign-1))
+		if b, err := p.upstream.Allocate(r); r.Size == need || !errors.Is(err, ErrOutOfMemory) {
+			return b, err
+		}
+	}
+}
+
 var errFragmented = errors.New("the pool's free memory is in smaller pieces")
 
-// fragmentation explains a refusal that the totals do not.
-func fragmentation(need, inUse, limit int) error {
-	if need <= limit-inUse {
-		return errFragmented
+// overCap refuses need bytes, and says why if the totals do not.
+func (p *Pool) overCap(need, inUse int) error {
+	refusal := &OutOfMemoryError{Space: p.space, Size: need, Limit: p.maxSize, InUse: inUse}
+	if need <= p.maxSize-inUse {
+		refusal.Err = errFragmented
 	}
-	return nil
+	return refusal
 }
 
 // census returns the bytes of all chunks, of those with a live block, and of

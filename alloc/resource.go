@@ -91,7 +91,8 @@ type Resource interface {
 	Allocate(r Request) (Block, error)
 	// Free gives b back once the work already queued on s has run; a nil s
 	// says that b is idle now. If another stream has used b, make s wait for
-	// that stream first. Freeing the null Block does nothing.
+	// that stream first, and likewise for the stream that b was allocated on.
+	// Freeing the null Block does nothing.
 	Free(b Block, s Stream) error
 }
 
