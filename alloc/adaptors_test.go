@@ -42,12 +42,12 @@ func TestLimitCountsRoundedBytes(t *testing.T) {
 	r := alloc.Limit(alloctest.RefuseNth(device(), 1), kib)
 	refused(t, r, kib) // by upstream, which must not use up the budget
 	b := get(t, r, 513, nil)
-	mentions(t, refused(t, r, 257), "257 bytes", "768 bytes in use", "limit of 1 KiB")
+	refused(t, r, 257, "257 bytes", "768 bytes in use", "limit of 1 KiB")
 	must(t, r.Free(b, nil))
 	mentions(t, r.Free(b, nil), "no live block")
 	get(t, r, kib, nil)
 	refused(t, r, 1)
-	mentions(t, refused(t, alloc.Limit(device(), 0), 1), "no memory at all")
+	refused(t, alloc.Limit(device(), 0), 1, "no memory at all")
 }
 
 // TestAFreeIsNotedBeforeItIsPassedOn allocates the same address again inside the
@@ -151,7 +151,7 @@ func TestCallbackChecksEveryAnswer(t *testing.T) {
 		mentions(t, err, want)
 	}
 	// An address that comes with an error is garbage, and must not be freed.
-	mentions(t, refused(t, answering(alloc.Block{Device: 0x100}, fmt.Errorf("torch: %w", alloc.ErrOutOfMemory), &frees), 9), "torch")
+	refused(t, answering(alloc.Block{Device: 0x100}, fmt.Errorf("torch: %w", alloc.ErrOutOfMemory), &frees), 9, "torch")
 	if frees != 2 {
 		t.Errorf("%d frees of two bad addresses", frees)
 	}

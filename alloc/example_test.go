@@ -34,12 +34,13 @@ func ExampleStats_Begin() {
 	scope := stats.Begin()
 	for _, size := range []int{4096, 1000} {
 		scratch, err := alloc.NewBuffer(stats, alloc.Request{Size: size, Op: "scratch"})
-		if err != nil {
-			log.Fatal(err)
+		if err == nil {
+			clear(scratch.Block().Bytes())
+			err = scratch.Free(nil)
 		}
-		clear(scratch.Block().Bytes())
-		if err := scratch.Free(nil); err != nil {
-			log.Fatal(err)
+		if err != nil {
+			log.Print(err)
+			return
 		}
 	}
 	usage := scope.End()

@@ -27,12 +27,12 @@ func get(t testing.TB, r alloc.Resource, size int, s alloc.Stream) alloc.Block {
 	return b
 }
 
-// refused asks for size bytes, and returns the refusal that it expects.
-func refused(t testing.TB, r alloc.Resource, size int) error {
+// refused asks for size bytes, and expects a refusal that has the given words.
+func refused(t testing.TB, r alloc.Resource, size int, words ...string) {
 	t.Helper()
 	_, err := r.Allocate(alloc.Request{Size: size})
 	must(t, alloctest.CheckRefusal(err, r.Space(), size))
-	return err
+	mentions(t, err, words...)
 }
 
 func mentions(t testing.TB, err error, words ...string) {

@@ -20,7 +20,7 @@ func TestHostResourcesShareOneLimit(t *testing.T) {
 	first, second, heap := closing(t, machine.NewMapped()), closing(t, machine.NewMapped()), machine.Heap()
 	a, b := get(t, first, 40*mib, nil), get(t, heap, 30*mib, nil)
 	for _, r := range []alloc.Resource{first, second, heap} {
-		mentions(t, refused(t, r, 12*mib), "limit of 100 MiB")
+		refused(t, r, 12*mib, "limit of 100 MiB")
 	}
 	must(t, errors.Join(first.Free(a, nil), heap.Free(b, nil), first.Free(get(t, first, 1, nil), nil)))
 

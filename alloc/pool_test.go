@@ -21,7 +21,7 @@ func TestPoolTakesTheBestFitAndCoalesces(t *testing.T) {
 	if b := get(t, p, 2*kib+1, nil); b.Device != blocks[4].Device {
 		t.Errorf("got %#x, not the 3 KiB hole at %#x", b.Device, blocks[4].Device)
 	}
-	mentions(t, refused(t, p, 5*kib), "limit of 16 KiB", "smaller pieces")
+	refused(t, p, 5*kib, "limit of 16 KiB", "smaller pieces")
 	must(t, p.Free(blocks[1], nil))
 	if b := get(t, p, 7*kib, nil); b.Device != blocks[0].Device {
 		t.Errorf("got %#x, not the joined holes at %#x", b.Device, blocks[0].Device)
@@ -74,7 +74,7 @@ func TestPoolKeepsItsChunkWhenARequestIsHopeless(t *testing.T) {
 }
 
 func TestPoolRefusalGivesTheCallersSize(t *testing.T) {
-	mentions(t, refused(t, newPool(t, alloc.Limit(device(), 64*kib)), 70001), "limit of 64 KiB")
+	refused(t, newPool(t, alloc.Limit(device(), 64*kib)), 70001, "limit of 64 KiB")
 }
 
 func TestPoolOptionsAreChecked(t *testing.T) {
