@@ -47,6 +47,7 @@ func Record(t *testing.T, work func()) []Range {
 		work()
 		t.SkipNow()
 	}
+	_ = os.Getenv("LD_LIBRARY_PATH") // only a read from Go makes go test's cache depend on it
 	if err := nvtx.Load(); err != nil {
 		if os.Getenv("VOXTREE_REQUIRE_NVTX") == "1" && !errors.Is(err, errors.ErrUnsupported) {
 			t.Fatal(err)
