@@ -1,4 +1,4 @@
-// Package bytesize writes byte counts for people. It imports nothing of
+// Package bytesize reads and writes byte counts for people. It imports nothing of
 // voxtree, so that any package can use it.
 package bytesize
 
