@@ -1,0 +1,106 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/voxtree/voxtree/internal/bench"
+	"github.com/voxtree/voxtree/internal/bytesize"
+	"github.com/voxtree/voxtree/internal/infile"
+	"github.com/voxtree/voxtree/internal/replay"
+	"github.com/voxtree/voxtree/internal/rig"
+)
+
+type benchJob struct {
+	*console
+	engine         engineFlags
+	workloads, ops []string
+	input          string
+	log            pathFlag
+	plan           bench.Plan
+}
+
+func newBench(c *console) *cobra.Command {
+	job := &benchJob{console: c}
+	verb := &cobra.Command{
+		Use:   "bench",
+		Short: "Time the standard workloads, or an allocator on a log",
+		Example: "  voxtree bench --workload frame,shell\n" +
+			"  voxtree bench --workload terrain --input host --memory-limit 512MiB\n" +
+			"  voxtree bench --replay build.csv --allocator pool",
+		Args:    takesNothing,
+		PreRunE: job.check,
+		RunE: work(func(ctx context.Context, _ []string) error {
+			if job.log != "" {
+				return job.replay(ctx)
+			}
+			return job.measure(ctx)
+		}),
+	}
+	job.engine.addTo(verb)
+	verb.Flags().StringSliceVar(&job.workloads, "workload", nil, "only these `NAMES`: "+strings.Join(bench.Workloads(), ", "))
+	verb.Flags().StringSliceVar(&job.ops, "op", nil, "only these `NAMES`: "+strings.Join(bench.Ops(), ", "))
+	addChoice(verb, &job.input, "input", "where the input lies: in the backend's memory, or in a Go slice", "device", "host")
+	verb.Flags().Var(&job.log, "replay", "time the calls of an --alloc-log file in place of the workloads")
+	return verb
+}
+
+func (j *benchJob) check(verb *cobra.Command, _ []string) (err error) {
+	for _, flag := range []string{"workload", "op", "input"} {
+		if j.log != "" && verb.Flags().Changed(flag) {
+			return fmt.Errorf("--replay runs no workload; leave out --%s", flag)
+		}
+	}
+	if j.plan, err = bench.Select(j.workloads, j.ops); err != nil {
+		return err
+	}
+	j.plan.HostInput = j.input == "host"
+	return j.engine.check(string(j.log))
+}
+
+const benchColumns = "%-14s %-9s %10s %11s %11s %12s %10s  %.12s"
+
+func (j *benchJob) measure(ctx context.Context) error {
+	return j.engine.with(func(r *rig.Rig) error {
+		notes, heading := r.Notes, []string{
+			fmt.Sprintf("%s on %s, allocator %s", r.Engine.Backend(), r.Engine.Device(), r.Allocator),
+			fmt.Sprintf(benchColumns, "workload", "op", "ms", "scratch", "grid", "voxels", "leaves", "sha256"),
+		}
+		err := j.plan.Run(ctx, r, func(row bench.Row) error {
+			j.note(notes...)
+			lines := append(heading, fmt.Sprintf(benchColumns, row.Workload, row.Op, fmt.Sprintf("%.3f", row.Millis), //nolint:gocritic // the heading is used once
+				bytesize.Format(row.Scratch), bytesize.Format(row.Size), grouped(row.Voxels), grouped(row.Leaves), row.SHA256))
+			notes, heading = nil, nil
+			return j.result(row, lines...)
+		})
+		if !j.plan.HostInput && r.Engine.Backend() == rig.CUDA {
+			return withMemoryRemedy(err, j.engine.memoryLimit, "keep the input off the GPU with --input host")
+		}
+		return withMemoryRemedy(err, j.engine.memoryLimit)
+	})
+}
+
+func (j *benchJob) replay(ctx context.Context) error {
+	var log *replay.Log
+	err := infile.Read(ctx, string(j.log), func(file io.Reader) (err error) {
+		log, err = replay.Parse(file)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return j.engine.with(func(r *rig.Rig) error {
+		got, err := bench.Replay(ctx, r, log)
+		if err != nil {
+			return fmt.Errorf("%s: %w", j.log, withMemoryRemedy(err, j.engine.memoryLimit))
+		}
+		j.note(r.Notes...)
+		return j.result(got, fmt.Sprintf("%s: %s allocations and %s frees in %.4f ms on %s with allocator %s; peak %s, %s never freed, %s rows skipped",
+			j.log, grouped(got.Allocations), grouped(got.Frees), got.Millis, got.Backend, got.Allocator,
+			bytesize.Format(got.PeakBytes), bytesize.Format(got.LeakedBytes), grouped(got.Skipped)))
+	})
+}

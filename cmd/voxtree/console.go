@@ -1,0 +1,103 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// console is all printing. Whatever a file or its name holds, no control
+// character gets through it.
+type console struct {
+	stdout, stderr io.Writer
+	json, quiet    bool
+}
+
+// report prints one line on standard error.
+func (c *console) report(message string) {
+	fmt.Fprintln(c.stderr, "voxtree:", printable(message))
+}
+
+func (c *console) note(notes ...string) {
+	if c.quiet {
+		return
+	}
+	for _, note := range notes {
+		c.report(note)
+	}
+}
+
+// result prints value under --json, and otherwise the lines.
+func (c *console) result(value any, lines ...string) error {
+	var text strings.Builder
+	if c.json {
+		encoded, err := json.Marshal(value)
+		if err != nil {
+			return err
+		}
+		text.WriteString(printableJSON(string(encoded)) + "\n")
+	} else {
+		for _, line := range lines {
+			text.WriteString(printable(line) + "\n")
+		}
+	}
+	if _, err := io.WriteString(c.stdout, text.String()); err != nil {
+		return fmt.Errorf("the result cannot be printed: %w; send standard output elsewhere", err)
+	}
+	return nil
+}
+
+// printable writes control characters and stray bytes as Go escapes.
+func printable(text string) string {
+	var safe strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		piece := text[:size]
+		if !unicode.IsGraphic(r) || r == utf8.RuneError && size == 1 {
+			piece = strings.Trim(strconv.Quote(piece), `"`)
+		}
+		safe.WriteString(piece)
+		text = text[size:]
+	}
+	return safe.String()
+}
+
+// printableJSON escapes the control characters that JSON itself allows in a string.
+func printableJSON(encoded string) string {
+	var safe strings.Builder
+	for _, r := range encoded {
+		if unicode.IsGraphic(r) {
+			safe.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&safe, `\u%04x`, unit)
+		}
+	}
+	return safe.String()
+}
+
+// grouped writes a count with commas between its thousands.
+func grouped(n int) string {
+	digits := strconv.Itoa(n)
+	for at := len(digits) - 3; at > 0 && digits[at-1] != '-'; at -= 3 {
+		digits = digits[:at] + "," + digits[at:]
+	}
+	return digits
+}
+
+// formatFloats writes numbers as a flag takes them, with no loss.
+func formatFloats(values []float64) string {
+	texts := make([]string, len(values))
+	for i, v := range values {
+		if texts[i] = strconv.FormatFloat(v, 'f', -1, 64); len(texts[i]) > 24 {
+			texts[i] = strconv.FormatFloat(v, 'g', -1, 64)
+		}
+	}
+	return strings.Join(texts, ",")
+}

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/voxtree/voxtree/grid"
+	"github.com/voxtree/voxtree/internal/corpus"
+)
+
+func manifest[Entry any](t *testing.T, folder string) []Entry {
+	var m struct{ Files []Entry }
+	must(t, json.Unmarshal(corpus.Read(t, folder+"/manifest.json"), &m))
+	return m.Files
+}
+
+type realFile struct {
+	File, Kind     string
+	VoxelSize      float64 `json:"voxel_size"`
+	Points         int
+	Voxels, Leaves int
+	Lower          int          `json:"lower_nodes"`
+	Upper          int          `json:"upper_nodes"`
+	Box            *[2][3]int32 `json:"index_bbox"`
+	Sum            [3]int64     `json:"ijk_sum"`
+}
+
+func TestRealFilesGiveTheirFigures(t *testing.T) { buildRealFiles(t, "cpu") }
+
+func buildRealFiles(t *testing.T, backend string) {
+	files := slices.DeleteFunc(manifest[realFile](t, "data"), func(f realFile) bool {
+		return !slices.Contains([]string{".ply", ".las", ".bin"}, path.Ext(f.File)) || f.VoxelSize == 0 && f.Kind != "error"
+	})
+	if len(files) == 0 {
+		t.Fatal("the manifest lists no file to build")
+	}
+	for _, f := range files {
+		t.Run(f.File, func(t *testing.T) { f.check(t, backend) })
+	}
+}
+
+func (f realFile) check(t *testing.T, backend string) {
+	input := corpus.Path(t, "data/"+f.File)
+	inEmptyFolder(t)
+	line := "build --json -o out.nvdb --backend " + backend + " --voxel-size "
+	if f.Kind == "error" {
+		voxtree(t, line+"1", input).fails(exitFailure, input)
+		folderHolds(t)
+		return
+	}
+	equal(t, "points", parsed[buildSummary](voxtree(t, line+fmt.Sprint(f.VoxelSize), input)).Points, f.Points)
+	d := describeOnly(t, "out.nvdb")
+	equal(t, "voxels", d.Voxels, f.Voxels)
+	equal(t, "nodes", d.NodeCount, [3]int{f.Leaves, f.Lower, f.Upper})
+	if f.Voxels > 0 {
+		equal(t, "box", &d.IndexBox, f.Box)
+	}
+	equal(t, "sum of the voxels", voxelSum(t, "out.nvdb"), f.Sum)
+}
+
+func voxelSum(t *testing.T, file string) (sum [3]int64) {
+	must(t, eachGrid(t.Context(), file, 0, func(g *grid.Grid) error {
+		accessor, err := g.Accessor()
+		must(t, err)
+		for c := range accessor.Voxels() {
+			sum = [3]int64{sum[0] + int64(c.X), sum[1] + int64(c.Y), sum[2] + int64(c.Z)}
+		}
+		return accessor.Close()
+	}))
+	return sum
+}
+
+type goldenFile struct {
+	File     string
+	Segments []struct{ Codec string }
+	Grids    []map[string]any
+}
+
+func (f goldenFile) isSupported() bool {
+	return !slices.ContainsFunc(f.Segments, func(s struct{ Codec string }) bool { return s.Codec != "none" }) &&
+		!slices.ContainsFunc(f.Grids, func(g map[string]any) bool { return g["type"] != "OnIndex" })
+}
+
+func TestInfoAgreesWithNanoVDB(t *testing.T) {
+	agreed := 0
+	for _, f := range manifest[goldenFile](t, "golden") {
+		if !strings.Contains(f.File, ".nvdb") || !f.isSupported() {
+			continue
+		}
+		agreed++
+		t.Run(f.File, func(t *testing.T) {
+			contents := corpus.Read(t, "golden/"+f.File)
+			inEmptyFolder(t)
+			put(t, "in.nvdb", contents)
+			got := parsed[goldenFile](voxtree(t, "info --json --digest in.nvdb")).Grids
+			if len(got) != len(f.Grids) {
+				t.Fatalf("got %d grids, want %d", len(got), len(f.Grids))
+			}
+			for i, want := range f.Grids {
+				for _, key := range strings.Fields("name type class map node_count active_voxel_count index_bbox world_bbox coords_sha256 values_sha256") {
+					equal(t, key, got[i][key], want[key])
+				}
+			}
+		})
+	}
+	if agreed == 0 {
+		t.Fatal("the manifest lists no uncompressed OnIndex file")
+	}
+}

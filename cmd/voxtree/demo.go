@@ -1,0 +1,31 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/voxtree/voxtree/internal/demoscan"
+	"github.com/voxtree/voxtree/internal/pointfile"
+)
+
+func newDemo(c *console) *cobra.Command {
+	job := &buildJob{console: c, name: "demo", voxelSize: voxelSizeFlag{demoscan.VoxelSize, demoscan.VoxelSize, demoscan.VoxelSize}}
+	scan := pointfile.Source{Name: "the demo scan", With: func(_ context.Context, use func(pointfile.Reader) error) error {
+		return use(&demoscan.Reader{})
+	}}
+	return job.addTo(&cobra.Command{
+		Use:     "demo [-o OUT.nvdb]",
+		Short:   "Build a grid from a simulated LiDAR scan; needs no input",
+		Example: "  voxtree demo\n  voxtree demo -o demo.nvdb && voxtree info demo.nvdb",
+		Args:    takesNothing,
+		PreRunE: func(*cobra.Command, []string) error { return job.check(nil) },
+		RunE: work(func(ctx context.Context, _ []string) error {
+			err := job.run(ctx, []pointfile.Source{scan})
+			if err == nil && job.output.path == "" {
+				c.note("that was a simulated scan of a yard; keep it with -o demo.nvdb, or see 'voxtree build --help' for your own")
+			}
+			return err
+		}),
+	})
+}

@@ -1,0 +1,80 @@
+// Voxtree builds NanoVDB sparse voxel grids from point clouds, on a CPU or a
+// GPU. Run "voxtree help" for its verbs.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+const (
+	exitFailure   = 1
+	exitWrongCall = 2
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// run returns the exit status.
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	c := &console{stdout: stdout, stderr: stderr}
+	root := newRoot(c)
+	root.SetArgs(append([]string{}, args...)) // nil would mean os.Args
+	verb, err := root.ExecuteContextC(ctx)
+	failed, isFailure := errors.AsType[failure](err)
+	switch {
+	case err == nil:
+		return 0
+	case !isFailure:
+		c.report(fmt.Sprintf("%v (see '%s --help')", err, verb.CommandPath()))
+		return exitWrongCall
+	case ctx.Err() != nil:
+		c.report("interrupted")
+	default:
+		c.report(explain(failed.error))
+	}
+	return exitFailure
+}
+
+func newRoot(c *console) *cobra.Command {
+	root := &cobra.Command{
+		Use:     "voxtree",
+		Short:   "Build NanoVDB sparse voxel grids on a CPU or a GPU",
+		Example: "  voxtree demo\n  voxtree build scan.las --voxel-size 0.1 -o scan.nvdb\n  voxtree info scan.nvdb",
+		Args:    cobra.ArbitraryArgs,
+		RunE:    refuseVerb,
+
+		SilenceErrors:              true,
+		SilenceUsage:               true,
+		SuggestionsMinimumDistance: 2,
+	}
+	root.SetOut(c.stdout)
+	root.SetErr(c.stderr)
+	root.PersistentFlags().BoolVar(&c.json, "json", false, "print results as JSON")
+	root.PersistentFlags().BoolVarP(&c.quiet, "quiet", "q", false, "print no notes and no closing line")
+	root.AddCommand(newDemo(c), newBuild(c), newInfo(c), newDevices(c), newBench(c))
+	return root
+}
+
+// refuseVerb stands in for cobra's own refusal, which takes several lines.
+func refuseVerb(root *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		root.SetOut(root.ErrOrStderr())
+		root.HelpFunc()(root, nil)
+		return errors.New("give a verb")
+	}
+	if near := root.SuggestionsFor(args[0]); len(near) > 0 {
+		return fmt.Errorf("there is no verb %q; did you mean %q?", args[0], near[0])
+	}
+	return fmt.Errorf("there is no verb %q", args[0])
+}

@@ -1,0 +1,67 @@
+//go:build linux || darwin
+
+package main
+
+import (
+	"os"
+	"syscall"
+	"testing"
+)
+
+// smallDisk gives a child process a limit on file size, which stands in for a full disk.
+const smallDisk = "VOXTREE_TEST_SMALL_DISK"
+
+func init() {
+	if os.Getenv(smallDisk) == "" {
+		return
+	}
+	if err := syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 50, Max: 50}); err != nil {
+		panic(err)
+	}
+}
+
+func TestFullDiskLeavesTheOutputAsItWas(t *testing.T) {
+	inEmptyFolder(t)
+	put(t, "out.nvdb", []byte("old"))
+	for flags, file := range map[string]string{"-o out.nvdb": "out.nvdb", "--alloc-log log.csv": "log.csv"} {
+		_, wait := start(t, "demo --backend cpu "+flags, smallDisk+"=1")
+		wait().fails(exitFailure, "voxtree: "+file+": cannot be written", "make room")
+	}
+	equal(t, "output", string(get(t, "out.nvdb")), "old")
+	folderHolds(t, "out.nvdb")
+}
+
+func TestSignalLeavesTheOutputAsItWas(t *testing.T) {
+	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
+		t.Run(signal.String(), func(t *testing.T) {
+			inEmptyFolder(t)
+			put(t, "out.nvdb", []byte("old"))
+			must(t, syscall.Mkfifo("endless.bin", 0o600))
+			process, wait := start(t, "build endless.bin --voxel-size 1 -o out.nvdb --alloc-log log.csv")
+			pipe, err := os.OpenFile("endless.bin", os.O_WRONLY, 0)
+			must(t, err)
+			defer pipe.Close()
+			// This returns only once the command has read most of it, and the
+			// command then waits for more.
+			_, err = pipe.Write(make([]byte, 20<<20))
+			must(t, err)
+			must(t, process.Signal(signal))
+			wait().fails(exitFailure, "interrupted")
+			equal(t, "output", string(get(t, "out.nvdb")), "old")
+			folderHolds(t, "endless.bin", "log.csv", "out.nvdb")
+			if balancedLog(t, "log.csv") == 0 {
+				t.Error("the signal came before the build began")
+			}
+		})
+	}
+}
+
+func TestOutputThatLinksToAnInput(t *testing.T) {
+	inEmptyFolder(t)
+	put(t, "in.ply", plyOf())
+	must(t, os.Symlink("in.ply", "soft.nvdb"))
+	must(t, os.Link("in.ply", "hard.nvdb"))
+	for _, output := range []string{"soft.nvdb", "hard.nvdb"} {
+		voxtree(t, "build in.ply --voxel-size 1 -o", output).fails(exitWrongCall, "would replace in.ply")
+	}
+}

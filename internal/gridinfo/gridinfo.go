@@ -1,0 +1,74 @@
+// Package gridinfo describes grids in NanoVDB's own terms.
+package gridinfo
+
+import (
+	"context"
+	"encoding/json"
+	"math"
+
+	"github.com/voxtree/voxtree/grid"
+)
+
+// Description is a grid's figures, with their JSON keys.
+type Description struct {
+	Name      string `json:"name"`
+	Type      string `json:"type"`
+	Class     string `json:"class"`
+	Map       Map    `json:"map"`
+	VoxelSize Floats `json:"voxel_size"`
+	// NodeCount is leaves, lower nodes and upper nodes.
+	NodeCount [3]int      `json:"node_count"`
+	Voxels    int         `json:"active_voxel_count"`
+	IndexBox  [2][3]int32 `json:"index_bbox"`
+	WorldBox  [2]Floats   `json:"world_bbox"`
+	Size      int         `json:"grid_size"`
+	Digests
+}
+
+// Map is a transform. The matrices are row-major.
+type Map struct {
+	Matrix      Floats `json:"mat"`
+	Inverse     Floats `json:"inv"`
+	Translation Floats `json:"translation"`
+}
+
+// Floats are numbers from a file, which need not be finite.
+type Floats []float64
+
+// MarshalJSON writes null for NaN and the infinities, which JSON lacks.
+func (f Floats) MarshalJSON() ([]byte, error) {
+	finite := make([]*float64, len(f))
+	for i, v := range f {
+		if !math.IsNaN(v) && !math.IsInf(v, 0) {
+			finite[i] = &v
+		}
+	}
+	return json.Marshal(finite)
+}
+
+// Describe returns all but the digests of a grid.
+func Describe(ctx context.Context, g *grid.Grid) (Description, error) {
+	info, err := g.Info(ctx)
+	if err != nil {
+		return Description{}, err
+	}
+	t, low, high := g.Transform(), info.Bounds.Min, info.Bounds.Max
+	size, origin := t.VoxelSize(), t.Origin()
+	return Description{
+		Name: g.Name(), Type: info.Type, Class: info.Class,
+		Map:       Map{Matrix: flatten(t.Matrix()), Inverse: flatten(t.InverseMatrix()), Translation: origin[:]},
+		VoxelSize: size[:],
+		NodeCount: [3]int{info.Leaves, info.LowerNodes, info.UpperNodes},
+		Voxels:    info.Voxels,
+		IndexBox:  [2][3]int32{{low.X, low.Y, low.Z}, {high.X, high.Y, high.Z}},
+		WorldBox:  [2]Floats{info.WorldMin[:], info.WorldMax[:]},
+		Size:      g.Size(),
+	}, nil
+}
+
+func flatten(rows [3][3]float64) (flat Floats) {
+	for _, row := range rows {
+		flat = append(flat, row[:]...)
+	}
+	return flat
+}

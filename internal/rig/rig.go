@@ -1,0 +1,157 @@
+// Package rig turns the command's settings into an engine and the stack of
+// resources under it. It is the one place where "auto" is decided.
+package rig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/voxtree/voxtree/alloc"
+	"github.com/voxtree/voxtree/cuda"
+	"github.com/voxtree/voxtree/grid"
+	"github.com/voxtree/voxtree/internal/backend"
+)
+
+// Auto leaves the backend or the allocator to Open.
+const Auto = "auto"
+
+// The backends.
+const (
+	CPU  = "cpu"
+	CUDA = "cuda"
+)
+
+// The allocators.
+const (
+	Async = "async" // the driver's stream-ordered pool
+	Pool  = "pool"  // alloc.Pool over plain memory
+	Sync  = "sync"  // plain memory
+)
+
+// ErrAsyncOnCPU refuses the one allocator that has no meaning on the host.
+var ErrAsyncOnCPU = errors.New("--allocator async is a GPU driver's pool, and the backend is cpu; use --allocator auto, pool or sync")
+
+// Config says what to open.
+type Config struct {
+	Backend, Allocator string
+	// Threads is for the CPU backend, and 0 is all cores.
+	Threads int
+	// MemoryLimit is both the engine's budget and a cap on its resource. 0 is none.
+	MemoryLimit int
+	// Log receives a row for each allocation and free, unless it is nil.
+	Log io.Writer
+}
+
+// Rig is an open engine with all that it stands on.
+type Rig struct {
+	Engine *grid.Engine
+	// Resource is the engine's, with the limit and the log.
+	Resource alloc.Resource
+	// Allocator is the one in use, never Auto.
+	Allocator string
+	// Notes say what Auto chose, and why.
+	Notes []string
+
+	device  *cuda.Device // nil on the CPU
+	streams map[uintptr]*cuda.Stream
+	closers []func() error
+}
+
+// Open returns a Rig, which must be closed.
+func Open(config Config) (*Rig, error) {
+	r := &Rig{}
+	err := r.chooseBackend(config.Backend)
+	switch {
+	case err != nil:
+	case r.device != nil:
+		err = r.openCUDA(config)
+	default:
+		err = r.openCPU(config)
+	}
+	if err != nil {
+		return nil, backend.First(err, r.Close())
+	}
+	r.own(r.Engine.Close)
+	return r, nil
+}
+
+func (r *Rig) chooseBackend(wanted string) error {
+	if wanted == CPU {
+		return nil
+	}
+	device, err := cuda.Open(0)
+	if err != nil && wanted == CUDA {
+		return fmt.Errorf("%w; or use --backend cpu", err)
+	}
+	if err != nil {
+		r.notef("chose --backend cpu, since no GPU can be used: %v", err)
+		return nil
+	}
+	r.device = device
+	r.own(device.Close)
+	if wanted == Auto {
+		r.notef("chose --backend cuda, since there is a GPU: %s", device.Info().Name)
+	}
+	return nil
+}
+
+// stack sets Resource. The log is outermost, so that it shows refusals too.
+func (r *Rig) stack(base alloc.Resource, config Config) {
+	r.Resource = base
+	if config.MemoryLimit > 0 {
+		r.Resource = alloc.Limit(r.Resource, config.MemoryLimit)
+	}
+	if config.Log != nil {
+		logger := alloc.NewLogger(r.Resource, config.Log)
+		r.Resource = logger
+		r.own(logger.Flush)
+	}
+}
+
+func (r *Rig) poolOver(plain alloc.Resource) (alloc.Resource, error) {
+	pool, err := alloc.NewPool(plain)
+	if err != nil {
+		return nil, err
+	}
+	r.own(pool.Close)
+	return pool, nil
+}
+
+func (r *Rig) own(closer func() error) { r.closers = append(r.closers, closer) }
+
+func (r *Rig) notef(format string, args ...any) {
+	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
+}
+
+// Close releases everything and flushes the log. Close the engine's results first.
+func (r *Rig) Close() (err error) {
+	for _, closer := range slices.Backward(r.closers) {
+		err = backend.First(err, closer())
+	}
+	r.closers = nil
+	return err
+}
+
+// Measure runs an operation on a view of the engine that counts its memory,
+// and gives the result to use, on the host. Scratch is the peak of live bytes,
+// less the result.
+func (r *Rig) Measure(ctx context.Context, operation func(*grid.Engine) (*grid.Grid, error), use func(*grid.Grid) error) (scratch int, err error) {
+	stats := alloc.NewStats(r.Resource)
+	result, err := operation(r.Engine.Using(stats))
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = backend.First(err, result.Close()) }()
+	scratch = max(stats.Usage().PeakBytes-result.Size(), 0)
+	if result.Space().IsHost() {
+		return scratch, use(result)
+	}
+	host, err := r.Engine.Download(ctx, result)
+	if err != nil {
+		return 0, err
+	}
+	return scratch, backend.First(use(host), host.Close())
+}
