@@ -1,0 +1,53 @@
+GO            ?= go
+GOLANGCI_LINT ?= golangci-lint
+RUFF          ?= ruff
+MYPY          ?= mypy
+# Build tags of `make build` and `make bench`. TAGS=cuda gives the GPU build.
+TAGS          ?=
+# How long each fuzz target runs: a count such as 2000x, or a time such as 1m.
+FUZZTIME      ?= 2000x
+BENCHFLAGS    ?=
+
+sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard '$(1)'))
+
+.PHONY: build test test-cuda lint fuzz kernels check-kernels bench bench-peers gpu-bundle
+
+build:
+	$(GO) build -tags '$(TAGS)' -o build/voxtree ./cmd/voxtree
+
+test:
+	$(GO) test ./...
+
+# Tests that need a GPU skip without one, unless VOXTREE_REQUIRE_GPU=1.
+test-cuda:
+	$(GO) test -tags cuda ./...
+
+lint: python = $(call sources,*.py)
+lint:
+	@unformatted=$$(gofmt -l $(call sources,*.go)) && test -z "$$unformatted" || { echo "run gofmt -w on:" $$unformatted; exit 1; }
+	$(GO) vet ./...
+	$(GO) vet -tags cuda ./...
+	$(GOLANGCI_LINT) run ./...
+	$(GOLANGCI_LINT) run --build-tags cuda ./...
+	$(if $(python),$(RUFF) check $(python))
+	$(if $(python),$(MYPY) --ignore-missing-imports --scripts-are-modules --explicit-package-bases $(python))
+
+fuzz:
+	GO='$(GO)' bash scripts/fuzz.sh '$(FUZZTIME)'
+
+# Needs nvcc. check-kernels does not.
+kernels:
+	$(GO) run ./cuda/internal/kernels/generate
+
+check-kernels:
+	$(GO) run ./cuda/internal/kernels/generate -check
+
+bench: build
+	build/voxtree bench $(BENCHFLAGS)
+
+bench-peers:
+	bash bench/peers/run.sh
+
+# Copy build/gpu to a GPU machine, which needs no Go, and start its run.sh.
+gpu-bundle:
+	GO='$(GO)' bash scripts/gpu-bundle.sh build/gpu

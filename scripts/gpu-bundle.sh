@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Gathers in the folder $1 what a GPU machine without Go needs for the tests and
+# the benchmark. The corpus goes along if VOXTREE_TESTDATA names it.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+go=${GO:-go}
+bundle=${1:?give the folder to fill}
+flags=(-tags cuda -ldflags '-s -w')
+export CGO_ENABLED=1
+
+# take copies a file or a folder into the bundle, writable whatever its source is.
+take() {
+	mkdir -p "$(dirname "$bundle/$2")"
+	cp -RL --no-preserve=mode "$1" "$bundle/$2"
+}
+
+mkdir -p "$bundle"
+rm -rf "${bundle:?}"/{corpus,packages}
+"$go" build "${flags[@]}" -o "$bundle/voxtree" ./cmd/voxtree
+for package in cuda cmd/voxtree cpu; do
+	name=$(basename "$package")
+	"$go" test -c "${flags[@]}" -o "$bundle/$name.test" "./$package"
+	mkdir -p "$bundle/packages/$name"
+	if [[ -d $package/testdata ]]; then
+		take "$package/testdata" "packages/$name/testdata"
+	fi
+done
+install -m 755 scripts/gpu-run.sh "$bundle/run.sh"
+
+if [[ -n ${VOXTREE_TESTDATA:-} ]]; then
+	(cd "$VOXTREE_TESTDATA" && find golden bench data -type f \
+		\( ! -path 'data/*' -o -name manifest.json -o -iname '*.ply' -o -iname '*.las' -o -iname '*.bin' \)) |
+		while read -r file; do take "$VOXTREE_TESTDATA/$file" "corpus/$file"; done
+fi
+du -sh "$bundle"

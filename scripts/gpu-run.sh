@@ -1,0 +1,64 @@
+#!/usr/bin/env bash
+# The run.sh of a GPU bundle. It carries on after a step fails, since time on a
+# GPU is dear, and then exits 1.
+set -uo pipefail
+bundle=$(cd "$(dirname "$0")" && pwd)
+results=${RESULTS:-$bundle}
+read -ra test_flags <<<"${TESTFLAGS:-}"
+read -ra sanitizer_flags <<<"${SANITIZERFLAGS:-}"
+read -ra bench_flags <<<"${BENCHFLAGS:-}"
+
+export VOXTREE_REQUIRE_GPU=1
+if [[ -d $bundle/corpus ]]; then
+	export VOXTREE_TESTDATA=$bundle/corpus
+fi
+
+usage() {
+	cat >&2 <<-'END'
+		usage: run.sh [STEP...]        with no step: test sanitize bench
+		  test       test-cuda test-voxtree test-cpu   (TESTFLAGS adds flags, such as -test.v)
+		  sanitize   memcheck racecheck initcheck      (SANITIZERFLAGS)
+		  bench      writes bench.jsonl to $RESULTS    (BENCHFLAGS)
+	END
+	exit 2
+}
+
+run_tests() { (cd "$bundle/packages/$1" && "$bundle/$1.test" -test.timeout 20m "${test_flags[@]}"); }
+
+sanitize() (
+	cd "$bundle/packages/cuda" || exit
+	if ! "$bundle/cuda.test" -test.list Sanitized | grep Sanitized >/dev/null; then
+		echo "cuda.test has no test for the sanitizer" >&2
+		exit 1
+	fi
+	compute-sanitizer --tool "$1" --error-exitcode 1 "${sanitizer_flags[@]}" "$bundle/cuda.test" -test.short -test.run Sanitized
+)
+
+bench() { "$bundle/voxtree" bench --backend cuda --json "${bench_flags[@]}" | tee "$results/bench.jsonl"; }
+
+(($#)) || set -- test sanitize bench
+steps=()
+for step; do
+	case $step in
+	test) steps+=(test-cuda test-voxtree test-cpu) ;;
+	sanitize) steps+=(memcheck racecheck initcheck) ;;
+	test-cuda | test-voxtree | test-cpu | memcheck | racecheck | initcheck | bench) steps+=("$step") ;;
+	*) usage ;;
+	esac
+done
+
+"$bundle/voxtree" devices
+failed=()
+for step in "${steps[@]}"; do
+	echo "== $step"
+	case $step in
+	test-*) run_tests "${step#test-}" ;;
+	*check) sanitize "$step" ;;
+	bench) bench ;;
+	esac || failed+=("$step")
+done
+if ((${#failed[@]})); then
+	echo "failed: ${failed[*]}"
+	exit 1
+fi
+echo "passed: ${steps[*]}"
