@@ -96,8 +96,8 @@ func (r *reader) readPart(start []byte) error {
 	case len(r.grids) > 0:
 		return invalidf("what follows grid %d, at byte %d, is no NanoVDB data", len(r.grids)-1, r.in.position)
 	}
-	return fmt.Errorf("%w: the file starts with %q and not with %q; give an .nvdb file that is not zipped",
-		grid.ErrInvalidGrid, start[:min(len(start), len(magicText))], magicText)
+	return fmt.Errorf("%w: the file starts with %q, which is no magic number of %s; give an .nvdb file that is not zipped",
+		grid.ErrInvalidGrid, start[:min(len(start), len(magicText)+1)], magicText)
 }
 
 // headerOf copies a grid's header from unaligned bytes. Missing ones count as 0.
