@@ -64,18 +64,23 @@ func (j *benchJob) check(verb *cobra.Command, _ []string) (err error) {
 
 const benchColumns = "%-14s %-9s %10s %11s %11s %12s %10s  %.12s"
 
+func benchLine(row bench.Row) string {
+	return fmt.Sprintf(benchColumns, row.Workload, row.Op, fmt.Sprintf("%.3f", row.Millis),
+		bytesize.Format(row.Scratch), bytesize.Format(row.Size), grouped(row.Voxels), grouped(row.Leaves), row.SHA256)
+}
+
 func (j *benchJob) measure(ctx context.Context) error {
 	return j.engine.with(func(r *rig.Rig) error {
-		notes, heading := r.Notes, []string{
+		// The notes and the heading wait for the first row, so that an early failure is one line.
+		notes, lines := r.Notes, []string{
 			fmt.Sprintf("%s on %s, allocator %s", r.Engine.Backend(), r.Engine.Device(), r.Allocator),
 			fmt.Sprintf(benchColumns, "workload", "op", "ms", "scratch", "grid", "voxels", "leaves", "sha256"),
 		}
 		err := j.plan.Run(ctx, r, func(row bench.Row) error {
 			j.note(notes...)
-			lines := append(heading, fmt.Sprintf(benchColumns, row.Workload, row.Op, fmt.Sprintf("%.3f", row.Millis), //nolint:gocritic // the heading is used once
-				bytesize.Format(row.Scratch), bytesize.Format(row.Size), grouped(row.Voxels), grouped(row.Leaves), row.SHA256))
-			notes, heading = nil, nil
-			return j.result(row, lines...)
+			err := j.result(row, append(lines, benchLine(row))...)
+			notes, lines = nil, nil
+			return err
 		})
 		if !j.plan.HostInput && r.Engine.Backend() == rig.CUDA {
 			return withMemoryRemedy(err, j.engine.memoryLimit, "keep the input off the GPU with --input host")

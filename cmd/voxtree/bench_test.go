@@ -44,7 +44,7 @@ func TestBenchReplaysALog(t *testing.T) {
 func replayDemo(t *testing.T, backend string, allocators ...string) {
 	inEmptyFolder(t)
 	built := parsed[buildSummary](voxtree(t, "demo --json --alloc-log log.csv --backend "+backend))
-	calls := balancedLog(t, "log.csv")
+	calls := balancedLog(t)
 	for _, allocator := range allocators {
 		got := parsed[bench.Replayed](voxtree(t, "bench --json --replay log.csv --backend "+backend+" --allocator "+allocator))
 		equal(t, "replay", got, bench.Replayed{

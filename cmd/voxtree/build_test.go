@@ -88,7 +88,7 @@ func TestBuildUnderATinyLimit(t *testing.T) {
 		voxtree(t, "build in.ply --voxel-size 1 -o out.nvdb --alloc-log log.csv --memory-limit", limit).
 			fails(exitFailure, "in.ply", "asked for", "limit of "+limit, "raise --memory-limit")
 		folderHolds(t, "in.ply", "log.csv")
-		balancedLog(t, "log.csv")
+		balancedLog(t)
 	}
 }
 
@@ -147,7 +147,7 @@ func equalsDemo(t *testing.T, flags string) {
 	quiet := voxtree(t, "demo --quiet -o got.nvdb --alloc-log log.csv "+flags).succeeds()
 	equal(t, "what --quiet printed", quiet.stdout+quiet.stderr, "")
 	sameFiles(t, "want.nvdb", "got.nvdb")
-	if balancedLog(t, "log.csv") == 0 {
+	if balancedLog(t) == 0 {
 		t.Errorf("%s: the log has no allocation", flags)
 	}
 }

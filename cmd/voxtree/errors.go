@@ -15,7 +15,7 @@ import (
 
 // failure is an error from a verb's work. Any other, from cobra or from a
 // verb's PreRunE, is a wrong call.
-type failure struct{ error } //nolint:errname // reads better at its uses than failureError
+type failure struct{ error }
 
 // work makes a verb's RunE.
 func work(do func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {

@@ -173,10 +173,10 @@ func lattice(side int, step float64) (points []grid.Vec3) {
 	return points
 }
 
-// balancedLog checks that each allocation in a log has its free, and counts them.
-func balancedLog(t *testing.T, name string) (allocations int) {
+// balancedLog checks that each allocation in log.csv has its free, and counts them.
+func balancedLog(t *testing.T) (allocations int) {
 	t.Helper()
-	rows, err := csv.NewReader(bytes.NewReader(get(t, name))).ReadAll()
+	rows, err := csv.NewReader(bytes.NewReader(get(t, "log.csv"))).ReadAll()
 	must(t, err)
 	equal(t, "heading", rows[0], []string{"Thread", "Time", "Action", "Pointer", "Size", "Stream"})
 	live := map[string]string{}

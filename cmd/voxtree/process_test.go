@@ -49,7 +49,7 @@ func TestSignalLeavesTheOutputAsItWas(t *testing.T) {
 			wait().fails(exitFailure, "interrupted")
 			equal(t, "output", string(get(t, "out.nvdb")), "old")
 			folderHolds(t, "endless.bin", "log.csv", "out.nvdb")
-			if balancedLog(t, "log.csv") == 0 {
+			if balancedLog(t) == 0 {
 				t.Error("the signal came before the build began")
 			}
 		})

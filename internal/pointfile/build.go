@@ -91,7 +91,7 @@ func eachChunk(ctx context.Context, sources []Source, use func(chunk) error) err
 	for c := range full {
 		if err := use(c); err != nil {
 			cancel()
-			for range full { //nolint:revive // waits for the reader to close its file
+			for range full { // waits for the reader to close its file
 			}
 			return err
 		}
