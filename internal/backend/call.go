@@ -43,10 +43,9 @@ func (c *Call) EndStage() {
 // numbers of nodes, back to back. A refusal says that the result is too large.
 func (c *Call) AllocGrids(counts []layout.Counts) (Grids, error) {
 	grids := Grids{Counts: counts, Offsets: make([]int, len(counts)+1)}
-	var total layout.Counts
+	total := layout.Total(counts)
 	for i, n := range counts {
 		grids.Offsets[i+1] = grids.Offsets[i] + n.Size()
-		total.Uppers, total.Lowers, total.Leaves = total.Uppers+n.Uppers, total.Lowers+n.Lowers, total.Leaves+n.Leaves
 	}
 	size := grids.Offsets[len(counts)]
 	if total.Leaves > MaxLeaves {

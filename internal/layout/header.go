@@ -146,3 +146,11 @@ func (c Counts) FirstLeaf() int { return c.FirstLower() + c.Lowers*LowerSize }
 
 // Size returns the bytes of a packed grid.
 func (c Counts) Size() int { return c.FirstLeaf() + c.Leaves*LeafSize }
+
+// Total returns the sum of the counts of several grids.
+func Total(counts []Counts) (total Counts) {
+	for _, c := range counts {
+		total = Counts{total.Uppers + c.Uppers, total.Lowers + c.Lowers, total.Leaves + c.Leaves}
+	}
+	return total
+}

@@ -1,0 +1,131 @@
+// layout.cuh is the bytes of an OnIndex grid. Go twin: internal/layout.
+#pragma once
+#include "common.cuh"
+
+struct Coord {
+  int x, y, z;
+};
+
+DEVICE Coord operator+(Coord a, Coord b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
+
+constexpr int kLeafShift = 3, kLowerShift = 7, kUpperShift = 12;
+constexpr u32 kLowerSlots = 4096, kUpperSlots = 32768;
+// Kernels take child masks in 32-bit words.
+constexpr u32 kLowerWords = kLowerSlots / 32, kUpperWords = kUpperSlots / 32;
+constexpr u32 kNodeHasBox = 2, kGridHasBoxes = 2, kGridBreadthFirst = 32;
+constexpr u32 kTreeOffset = 672;
+
+// sameNode reports whether one node of 1<<shift voxels a side holds both.
+DEVICE bool sameNode(Coord a, Coord b, int shift) { return ((a.x ^ b.x) | (a.y ^ b.y) | (a.z ^ b.z)) >> shift == 0; }
+
+DEVICE u32 leafSlot(Coord c) { return (c.x & 7) << 6 | (c.y & 7) << 3 | (c.z & 7); }
+DEVICE u32 lowerSlot(Coord c) { return (c.x >> 3 & 15) << 8 | (c.y >> 3 & 15) << 4 | (c.z >> 3 & 15); }
+DEVICE u32 upperSlot(Coord c) { return (c.x >> 7 & 31) << 10 | (c.y >> 7 & 31) << 5 | (c.z >> 7 & 31); }
+
+DEVICE Coord leafAt(Coord lower, int slot) { return lower + Coord{slot >> 8 << 3, (slot >> 4 & 15) << 3, (slot & 15) << 3}; }
+DEVICE Coord lowerAt(Coord upper, int slot) { return upper + Coord{slot >> 10 << 7, (slot >> 5 & 31) << 7, (slot & 31) << 7}; }
+
+DEVICE u64 rootKey(Coord c) { return u64(u32(c.x) >> 12) << 42 | u64(u32(c.y) >> 12) << 21 | u32(c.z) >> 12; }
+
+struct Box {
+  Coord low, high;
+
+  DEVICE static Box empty() { return {{kIntMax, kIntMax, kIntMax}, {kIntMin, kIntMin, kIntMin}}; }
+
+  DEVICE void include(Box b) {
+    low = {min(low.x, b.low.x), min(low.y, b.low.y), min(low.z, b.low.z)};
+    high = {max(high.x, b.high.x), max(high.y, b.high.y), max(high.z, b.high.z)};
+  }
+
+  DEVICE Box overWarp() const {
+    return {{warpMin(low.x), warpMin(low.y), warpMin(low.z)}, {warpMax(high.x), warpMax(high.y), warpMax(high.z)}};
+  }
+};
+
+template <class T>
+struct Affine {
+  T matrix[9], inverse[9], translation[3], taper;
+};
+
+struct Map {
+  Affine<float> f32;
+  Affine<double> f64;
+};
+
+struct alignas(16) Header {
+  u64 magic;
+  u32 checksumHead, checksumTail, version, flags, gridIndex, gridCount;
+  u64 size;
+  char name[256];
+  Map map;
+  double worldBox[2][3], voxelSize[3];
+  u32 gridClass, gridType;
+  i64 blindOffset;
+  u32 blindCount, unused0;
+  u64 valueCount, unused1;
+  i64 leafOffset, lowerOffset, upperOffset, rootOffset;
+  u32 leafCount, lowerCount, upperCount, tileCount[3];
+  u64 voxels;
+};
+
+struct alignas(16) Root {
+  Box box;
+  u32 tileCount, unused0;
+  u64 background, statistics[4], unused1[3];
+};
+
+struct alignas(16) RootTile {
+  u64 key;
+  i64 child;
+  u32 active, unused;
+  u64 value;
+};
+
+struct alignas(16) NodeStart {
+  Box box;
+  u64 flags;
+};
+
+template <u32 Slots>
+struct alignas(16) InnerNode {
+  NodeStart start;
+  u32 valueMask[Slots / 32], childMask[Slots / 32];
+  u64 statistics[4];
+  i64 table[Slots];
+};
+
+using Upper = InnerNode<kUpperSlots>;
+using Lower = InnerNode<kLowerSlots>;
+
+// Mask has bit 8y+z of word x set for each active voxel of a leaf.
+struct alignas(16) Mask {
+  u64 words[8];
+};
+
+struct alignas(16) LeafStart {
+  Coord low;
+  u32 extentAndFlags;  // a byte for each of x, y, z, and the flags
+};
+
+struct alignas(16) LeafIndexes {
+  u64 first, counts;
+};
+
+struct Leaf {
+  LeafStart start;
+  Mask mask;
+  LeafIndexes indexes;
+};
+
+static_assert(sizeof(Map) == 264 && sizeof(Header) == 736 && sizeof(Root) == 96 && sizeof(RootTile) == 32);
+static_assert(sizeof(Upper) == 270400 && sizeof(Lower) == 33856 && sizeof(Leaf) == 96);
+
+// Counts is a grid's numbers of nodes, which fix its packed layout.
+struct Counts {
+  u64 uppers, lowers, leaves;
+
+  DEVICE u64 firstUpper() const { return sizeof(Header) + sizeof(Root) + uppers * sizeof(RootTile); }
+  DEVICE u64 firstLower() const { return firstUpper() + uppers * sizeof(Upper); }
+  DEVICE u64 firstLeaf() const { return firstLower() + lowers * sizeof(Lower); }
+  DEVICE u64 size() const { return firstLeaf() + leaves * sizeof(Leaf); }
+};

@@ -1,0 +1,119 @@
+// order.cu gives each marked node its place in the result, by population counts
+// and sums. Nothing is sorted but the root tiles.
+//
+// In:    a Topology that a source has marked.
+// Out:   count_nodes fills in the Counts, from which the result is sized. The
+//        others, in the order below, fill in an Assembly.
+#include "topology.cuh"
+
+// A warp counts the leaves of a lower node. The last block sums up each grid.
+KERNEL(count_nodes, 256, Topology) {
+  for (u32 id = warpRank(), count = args.lowerCount(); id < count; id += warpCount()) {
+    uint4 words = reinterpret_cast<const uint4*>(args.childMasks + id * kLowerWords)[lane()];
+    u32 leaves = warpSum<u32>(__popc(words.x) + __popc(words.y) + __popc(words.z) + __popc(words.w));
+    if (lane() == 0) {
+      args.lowers[id].leaves = leaves;
+      atomicAdd(&args.roots[args.lowers[id].root].lowersAndLeaves, 1ull << 32 | leaves);
+    }
+  }
+  if (!isLastBlock(&args.status->blocksCounted)) return;
+
+  Counts sum{};
+  for (u32 id = threadIdx.x, count = args.rootCount(); id < count; id += blockDim.x) {
+    u64 both = fresh(&args.roots[id].lowersAndLeaves);
+    sum = {sum.uppers + 1, sum.lowers + (both >> 32), sum.leaves + u32(both)};
+    u32 grid = args.roots[id].grid, next = id + blockDim.x;
+    if (next < count && args.roots[next].grid == grid) continue;
+    atomicAdd(&args.counts[grid].uppers, sum.uppers);
+    atomicAdd(&args.counts[grid].lowers, sum.lowers);
+    atomicAdd(&args.counts[grid].leaves, sum.leaves);
+    sum = {};
+  }
+}
+
+DEVICE bool precedes(const RootRecord& root, u32 grid, Coord origin) {
+  if (root.grid != grid) return root.grid < grid;
+  if (root.origin.x != origin.x) return root.origin.x < origin.x;
+  if (root.origin.y != origin.y) return root.origin.y < origin.y;
+  return root.origin.z < origin.z;
+}
+
+// A warp places a root tile, or a grid, by summing over the tiles before it.
+// That is quadratic, but each tile brings 270 KB to write, which costs more
+// for as many tiles as a GPU can hold.
+KERNEL(place_roots, 256, Assembly) {
+  const Topology& topology = args.topology;
+  u32 roots = topology.rootCount();
+  for (u32 item = warpRank(); item < roots + topology.grids; item += warpCount()) {
+    bool isRoot = item < roots;
+    u32 grid = isRoot ? topology.roots[item].grid : item - roots;
+    Coord origin = isRoot ? topology.roots[item].origin : Coord{kIntMin, kIntMin, kIntMin};
+    u32 rank = 0;
+    u64 both = 0;
+    for (u32 other = lane(); other < roots; other += 32) {
+      RootRecord root = topology.roots[other];
+      if (precedes(root, grid, origin)) rank++, both += root.lowersAndLeaves;
+    }
+    rank = warpSum(rank), both = warpSum(both);
+    u32 lowers = both >> 32, leaves = u32(both);
+    if (isRoot) {
+      if (lane() == 0) args.rootPlaces[rank] = {item, lowers, leaves, 0, Box::empty()};
+      for (u32 word = lane(); word < kUpperWords; word += 32) args.upperChildren[u64(item) * kUpperWords + word] = {};
+    } else if (lane() == 0) {
+      u64 offset = Counts{rank, lowers, leaves}.size() + (grid - 1ull) * Counts{}.size();
+      args.gridPlaces[grid] = {offset, 0, rank, lowers, leaves, 0};
+    }
+  }
+}
+
+// A thread sets a lower node's bit in its parent.
+KERNEL(link_lowers, 256, Assembly) {
+  for (u64 id = threadRank(), count = args.topology.lowerCount(); id < count; id += threadCount()) {
+    LowerRecord lower = args.topology.lowers[id];
+    atomicOr(&args.upperChildren[u64(lower.root) * kUpperWords + (lower.slot >> 5)].mask, 1u << (lower.slot & 31));
+    args.voxelSums[id] = 0;
+  }
+}
+
+// A block places the children of an upper node, with a thread for each word of its mask.
+KERNEL(place_lowers, kUpperWords, Assembly) {
+  __shared__ Children children[kUpperWords];
+  const Topology& topology = args.topology;
+  for (u32 rank = blockIdx.x, roots = topology.rootCount(); rank < roots; rank += gridDim.x) {
+    RootPlace place = args.rootPlaces[rank];
+    RootRecord root = topology.roots[place.id];
+    Children* own = &args.upperChildren[u64(place.id) * kUpperWords + threadIdx.x];
+    u32 mask = own->mask;
+    Scan lowers = blockScan(__popc(mask));
+    *own = children[threadIdx.x] = {mask, lowers.before};
+    __syncthreads();
+
+    u32 firstLeaf = place.firstLeaf - args.gridPlaces[root.grid].firstLeaf;
+    for (u32 first = 0; first < lowers.total; first += blockDim.x) {
+      u32 child = first + threadIdx.x, slot = 0, id = 0, leaves = 0;
+      if (child < lowers.total) {
+        u32 word = lastAtMost(kUpperWords, child, [&](u32 i) { return children[i].before; });
+        slot = word * 32 + __fns(children[word].mask, 0, child - children[word].before + 1);
+        id = topology.findChild(place.id, slot);
+        leaves = topology.lowers[id].leaves;
+      }
+      Scan scan = blockScan(leaves);
+      if (child < lowers.total) {
+        args.lowerPlaces[place.firstLower + child] = {lowerAt(root.origin, slot), root.grid, id, rank, firstLeaf + scan.before, leaves};
+      }
+      firstLeaf += scan.total;
+    }
+  }
+}
+
+// A block numbers the leaves of a lower node, with a thread for each word of
+// its mask, and clears them for the source.
+KERNEL(place_leaves, kLowerWords, Assembly) {
+  for (u32 rank = blockIdx.x, lowers = args.topology.lowerCount(); rank < lowers; rank += gridDim.x) {
+    LowerPlace place = args.lowerPlaces[rank];
+    u32 word = place.id * kLowerWords + threadIdx.x, mask = args.topology.childMasks[word];
+    uint4* leaves = reinterpret_cast<uint4*>(args.leaves(place.grid) + place.firstLeaf);
+    for (u32 i = threadIdx.x; i < place.leaves * (sizeof(Leaf) / sizeof(uint4)); i += blockDim.x) leaves[i] = {};
+    args.lowerChildren[word] = {mask, place.firstLeaf + blockScan(__popc(mask)).before};
+  }
+}

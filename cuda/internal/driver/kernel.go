@@ -1,0 +1,83 @@
+package driver
+
+import (
+	"fmt"
+	"strings"
+	"unsafe"
+)
+
+var (
+	cuModuleLoadDataEx  = declare("cuModuleLoadDataEx")
+	cuModuleUnload      = declare("cuModuleUnload")
+	cuModuleGetFunction = declare("cuModuleGetFunction")
+	cuFuncGetAttribute  = declare("cuFuncGetAttribute")
+	cuOccupancy         = declare("cuOccupancyMaxActiveBlocksPerMultiprocessor")
+	cuLaunchKernel      = declare("cuLaunchKernel")
+)
+
+// Module is a CUmodule. It is unloaded with its Context.
+type Module uintptr
+
+// Kernel is a function of a Module.
+type Kernel struct {
+	// Threads is the block size that its launch bounds name.
+	Threads int
+	// ResidentBlocks is how many of its blocks the device runs at once.
+	ResidentBlocks int
+	handle         uintptr
+}
+
+// LoadModule loads a fatbin.
+func (c *Context) LoadModule(image []byte) (module Module, err error) {
+	const errorLogBuffer, errorLogSize = 5, 6
+	// The driver wants the image aligned, which embedded bytes are not.
+	aligned := make([]uint64, len(image)/8+1)
+	copy(unsafe.Slice((*byte)(unsafe.Pointer(&aligned[0])), len(image)), image)
+	log := make([]byte, 2048)
+	options := [...]int32{errorLogBuffer, errorLogSize}
+	values := struct {
+		log  *byte
+		size int
+	}{&log[0], len(log) - 1}
+	err = c.call(cuModuleLoadDataEx, uintptr(unsafe.Pointer(&module)), uintptr(unsafe.Pointer(&aligned[0])),
+		uintptr(len(options)), uintptr(unsafe.Pointer(&options)), uintptr(unsafe.Pointer(&values)))
+	if err != nil {
+		if text := strings.Join(strings.Fields(cString(&log[0])), " "); text != "" {
+			err = fmt.Errorf("%w: %s", err, text)
+		}
+		return 0, err
+	}
+	c.modulesMu.Lock()
+	defer c.modulesMu.Unlock()
+	c.modules = append(c.modules, uintptr(module))
+	return module, nil
+}
+
+// FindKernel returns a kernel of a module, loaded and ready to launch.
+func (c *Context) FindKernel(module Module, name string) (Kernel, error) {
+	const maxThreadsPerBlock = 0
+	var (
+		handle          uintptr
+		threads, blocks int32
+	)
+	terminated := append([]byte(name), 0)
+	err := c.call(cuModuleGetFunction, uintptr(unsafe.Pointer(&handle)), uintptr(module), uintptr(unsafe.Pointer(&terminated[0])))
+	if err == nil {
+		err = c.call(cuFuncGetAttribute, uintptr(unsafe.Pointer(&threads)), maxThreadsPerBlock, handle)
+	}
+	if err == nil {
+		err = c.call(cuOccupancy, uintptr(unsafe.Pointer(&blocks)), handle, uintptr(threads), 0)
+	}
+	if err != nil {
+		return Kernel{}, fmt.Errorf("kernel %s: %w", name, err)
+	}
+	return Kernel{Threads: int(threads), ResidentBlocks: max(1, int(blocks)) * c.Multiprocessors, handle: handle}, nil
+}
+
+// Launch queues a kernel. Its parameters hold no Go pointer, and are copied at once.
+func (c *Context) Launch(kernel Kernel, blocks int, stream Stream, parameters unsafe.Pointer, size uintptr) error {
+	if err := c.Err(); err != nil {
+		return err
+	}
+	return c.errorOf(cuLaunchKernel, c.library.launch(c.handle, kernel, blocks, stream, parameters, size))
+}
