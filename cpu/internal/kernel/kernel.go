@@ -1,0 +1,100 @@
+// Package kernel holds the inner loops of the CPU backend. Each works on a
+// Block of voxels that stays in the L1 cache from one loop to the next.
+//
+// A Path is one implementation of them all. The portable one is written in Go
+// and defines the results; the others are assembly, and tests hold them to it.
+// The build tag purego leaves the assembly out.
+package kernel
+
+import (
+	"unsafe"
+
+	"github.com/voxtree/voxtree/internal/layout"
+)
+
+// BlockSize is the most voxels that a Block holds.
+const BlockSize = 256
+
+// widest is the number of lanes in the widest path. A vector loop may run on to
+// the next multiple of it, so a Block's arrays are unspecified from N on.
+const widest = 16
+
+// Block is a list of voxels, an array for each of their attributes. It holds no
+// pointers and needs no initialising. Its size is a whole number of cache lines.
+type Block struct {
+	N int
+	// Flags has a bit for each voxel, with which one loop tells Keep what to keep.
+	Flags [BlockSize / 64]uint64
+	_     [64 - (8+BlockSize/8)%64]byte
+
+	X, Y, Z [BlockSize]int32
+	// Split sets Hash, and the Slot of each voxel's leaf in its lower node.
+	Hash, Slot [BlockSize]uint32
+	// Node is the number of the voxel's lower node, and later that of its leaf.
+	Node [BlockSize]uint32
+	// Bits is what to set in word X&7 of the leaf's mask.
+	Bits [BlockSize]uint64
+}
+
+// Voxel returns voxel i.
+func (b *Block) Voxel(i int) layout.Coord { return layout.Coord{b.X[i], b.Y[i], b.Z[i]} }
+
+// SetVoxel replaces voxel i.
+func (b *Block) SetVoxel(i int, c layout.Coord) { b.X[i], b.Y[i], b.Z[i] = c[0], c[1], c[2] }
+
+// FlagAll sets the flags of the N voxels, and clears the others.
+func (b *Block) FlagAll() {
+	for i := range b.Flags {
+		b.Flags[i] = b.inUse(i)
+	}
+}
+
+func (b *Block) trimFlags() {
+	for i := range b.Flags {
+		b.Flags[i] &= b.inUse(i)
+	}
+}
+
+// inUse returns the bits of a word of Flags that stand for a voxel.
+func (b *Block) inUse(word int) uint64 { return 1<<max(b.N-64*word, 0) - 1 }
+
+// Path is the loops for one instruction set.
+type Path struct {
+	Name string
+
+	load32       func(b *Block, rows unsafe.Pointer, pitch, n int)
+	bin32        func(b *Block, m *layout.Map)
+	bin64        func(b *Block, rows unsafe.Pointer, pitch, n int, m *layout.Map)
+	keep         func(b *Block)
+	flagStarts   func(b *Block, xBits int32)
+	voxelBits    func(b *Block)
+	orRuns       func(b *Block)
+	split        func(b *Block, h *Hasher)
+	findLowers   func(b *Block, t Table, shift uint, grid Entry) bool
+	findLeaves   func(b *Block, lowers []Ranks) bool
+	setBits      func(b *Block, leaves []layout.Leaf, mostlyNew bool) int
+	stream       func(table []int64, children []uint64, first, step int64)
+	countVoxels  func(leaves []layout.Leaf) int
+	finishLeaves func(leaves []layout.Leaf, children *[layout.LowerSlots / 64]uint64, origin *layout.Coord, first uint64, box *layout.Box) bool
+}
+
+var portable = Path{
+	Name:         "go",
+	load32:       func(b *Block, rows unsafe.Pointer, pitch, n int) { load32From(b, rows, pitch, 0, n) },
+	bin32:        bin32,
+	bin64:        func(b *Block, rows unsafe.Pointer, pitch, n int, m *layout.Map) { bin64From(b, rows, pitch, 0, n, m) },
+	keep:         keep,
+	flagStarts:   flagStarts,
+	voxelBits:    voxelBits,
+	orRuns:       orRuns,
+	split:        split,
+	findLowers:   findLowers,
+	findLeaves:   findLeaves,
+	setBits:      setBits,
+	stream:       WriteTable,
+	countVoxels:  countVoxels,
+	finishLeaves: finishLeaves,
+}
+
+// Paths returns the paths that this processor can run, the fastest last.
+func Paths() []*Path { return append([]*Path{&portable}, vectorPaths()...) }

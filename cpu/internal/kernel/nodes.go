@@ -1,0 +1,55 @@
+package kernel
+
+import (
+	"math/bits"
+	"sync/atomic"
+
+	"github.com/voxtree/voxtree/internal/layout"
+)
+
+// SetBits sets each voxel's Bits in leaves[Node], which must exist, while other
+// threads may do the same. It returns how many words it changed. The hint says
+// that many will change, so that their cache lines are best fetched for writing.
+func (p *Path) SetBits(b *Block, leaves []layout.Leaf, mostlyNew bool) int {
+	return p.setBits(b, leaves, mostlyNew)
+}
+
+func setBits(b *Block, leaves []layout.Leaf, _ bool) int {
+	// All loads come first, with no branch on them, so that their cache misses overlap.
+	var pending [BlockSize]uint16
+	n := 0
+	for i, leaf := range b.Node[:b.N] {
+		pending[n] = uint16(i)
+		if b.Bits[i]&^atomic.LoadUint64(&leaves[leaf].Mask[b.X[i]&7]) != 0 {
+			n++
+		}
+	}
+	for _, i := range pending[:n] {
+		atomic.OrUint64(&leaves[b.Node[i]].Mask[b.X[i]&7], b.Bits[i])
+	}
+	return n
+}
+
+// WriteTable fills the table of an upper or lower node. Its children lie at
+// offsets first, first+step and so on; the other entries are 0.
+func WriteTable(table []int64, children []uint64, first, step int64) {
+	clear(table)
+	for slot := range layout.SetSlots(children) {
+		table[slot] = first
+		first += step
+	}
+}
+
+// StreamTable is WriteTable for a result too large for the cache, which it may
+// bypass. The table must be aligned to layout.Align.
+func (p *Path) StreamTable(table []int64, children []uint64, first, step int64) {
+	p.stream(table, children, first, step)
+}
+
+// CountBits returns the number of bits that are set in words.
+func CountBits(words []uint64) (n int) {
+	for _, word := range words {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}

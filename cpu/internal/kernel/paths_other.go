@@ -1,0 +1,8 @@
+package kernel
+
+import "unsafe"
+
+func vectorPaths() []*Path { return nil }
+
+// Prefetch starts to load the cache lines at some addresses, if it can.
+func Prefetch([]unsafe.Pointer) {}
