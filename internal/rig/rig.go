@@ -87,7 +87,7 @@ func (r *Rig) chooseBackend(wanted string) error {
 		return fmt.Errorf("%w; or use --backend cpu", err)
 	}
 	if err != nil {
-		r.notef("chose --backend cpu, since no GPU can be used: %v", err)
+		r.notef("chose --backend cpu: %v", err)
 		return nil
 	}
 	r.device = device
