@@ -214,8 +214,16 @@ func TestOccupiedPlanesOfEveryPairOfVoxels(t *testing.T) {
 				want[axis] |= 1 << v
 			}
 		}
-		if got := occupiedPlanes(&mask); got != want {
-			t.Fatalf("mask %x gives %08b, want %08b", mask, got, want)
+		if x, y, z := occupiedPlanes(&mask); [3]uint8{x, y, z} != want {
+			t.Fatalf("mask %x gives %08b, %08b, %08b; want %08b", mask, x, y, z, want)
 		}
+	}
+}
+
+func TestCountsOfAFullLeaf(t *testing.T) {
+	const want = 64 | 128<<9 | 192<<18 | 256<<27 | 320<<36 | 384<<45 | 448<<54
+	full := Mask(slices.Repeat([]uint64{math.MaxUint64}, 8))
+	if active, counts := countVoxels(&full); active != LeafSlots || counts != want {
+		t.Errorf("got %d voxels and counts %#x, want 512 and %#x", active, counts, uint64(want))
 	}
 }

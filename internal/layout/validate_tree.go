@@ -55,13 +55,21 @@ func checkTree(ctx context.Context, grid []byte) error {
 	return nil
 }
 
+// claimNext is the quick case of claim: the node whose turn it is in breadth-first order.
+func (l *levelClaims) claimNext(offset, size int) bool {
+	if l.seen != nil || l.reached == l.count || offset != l.first+l.reached*size {
+		return false
+	}
+	l.reached++
+	return true
+}
+
 // claim returns where a parent's child lies, if that is a node of the level
 // which nothing else has reached. So the walk sees no byte twice.
 func (c *treeChecker) claim(level, parent int, child int64) (int, error) {
 	l, size := &c.levels[level], nodeSizes[level]
 	offset := parent + int(child) // a sum that wraps is negative
-	if l.seen == nil && l.reached < l.count && offset == l.first+l.reached*size {
-		l.reached++
+	if l.claimNext(offset, size) {
 		return offset, nil
 	}
 	index := (offset - l.first) / size
