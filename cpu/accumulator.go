@@ -72,7 +72,7 @@ func (c *accumulator) Add(call *backend.Call, points backend.Points, m *layout.M
 		return reader.read(w, from, to, m, func() error {
 			j.path.VoxelBits(&w.Block)
 			w.merge(j.path.MergeWords)
-			j.path.Split(&w.Block, &c.hasher)
+			j.path.Split(&w.Block, c.hasher)
 			return post.send(worker, &w.Block)
 		})
 	})

@@ -47,7 +47,7 @@ func (p *pointSource) fill(a *assembly) error {
 		w.merge(p.path.MergeWords)
 		leaves, err := a.findLeaves(&w.Block, grid)
 		if err == nil {
-			w.mostlyNew = p.path.SetBits(&w.Block, leaves, w.mostlyNew) > w.N/8
+			w.mostlyNew = p.path.SetBits(&w.Block, leaves, w.mostlyNew) > w.N/4
 		}
 		return err
 	})

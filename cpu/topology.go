@@ -56,8 +56,7 @@ func (t *topology) hasherFor(grid int) kernel.Hasher {
 
 // findLowers sets each voxel's Slot and Node, and reports whether all have a node.
 func (t *topology) findLowers(b *kernel.Block, grid int) bool {
-	hasher := t.hasherFor(grid)
-	t.path.Split(b, &hasher)
+	t.path.Split(b, t.hasherFor(grid))
 	return t.path.FindLowers(b, *t.table.Load(), grid)
 }
 

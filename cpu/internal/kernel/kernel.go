@@ -69,8 +69,8 @@ type Path struct {
 	flagStarts   func(b *Block, xBits int32)
 	voxelBits    func(b *Block)
 	orRuns       func(b *Block)
-	split        func(b *Block, h *Hasher)
-	findLowers   func(b *Block, t Table, shift uint, grid Entry) bool
+	split        func(b *Block, h Hasher)
+	probeOnce    func(b *Block, t Table, shift uint, grid Entry)
 	findLeaves   func(b *Block, lowers []Ranks) bool
 	setBits      func(b *Block, leaves []layout.Leaf, mostlyNew bool) int
 	stream       func(table []int64, children []uint64, first, step int64)
@@ -88,7 +88,7 @@ var portable = Path{
 	voxelBits:    voxelBits,
 	orRuns:       orRuns,
 	split:        split,
-	findLowers:   findLowers,
+	probeOnce:    probeOnce,
 	findLeaves:   findLeaves,
 	setBits:      setBits,
 	stream:       WriteTable,

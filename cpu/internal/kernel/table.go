@@ -77,17 +77,27 @@ func (t Table) Insert(e Entry, hash uint32) {
 // FindLowers sets each voxel's Node to the number of its lower node, or 0, given
 // its Hash. It reports whether all were found.
 func (p *Path) FindLowers(b *Block, t Table, grid int) bool {
-	return p.findLowers(b, t, t.shift(), Key(0, 0, 0, grid))
-}
-
-func findLowers(b *Block, t Table, _ uint, grid Entry) bool {
+	p.probeOnce(b, t, t.shift(), Key(0, 0, 0, grid))
+	b.trimFlags()
 	all := true
-	for i, hash := range b.Hash[:b.N] {
-		key := Key(b.X[i], b.Y[i], b.Z[i], 0)
-		b.Node[i] = t.Find(Entry{key.xy | grid.xy, key.zn | grid.zn}, hash)
+	for i := range layout.SetSlots(b.Flags[:]) {
+		b.Node[i] = t.Find(Key(b.X[i], b.Y[i], b.Z[i], grid), b.Hash[i])
 		all = all && b.Node[i] != 0
 	}
 	return all
+}
+
+// probeOnce looks only at the entry where each search begins. It sets Node
+// where that is the voxel's, and flags the other voxels.
+func probeOnce(b *Block, t Table, shift uint, grid Entry) {
+	clear(b.Flags[:])
+	for i, hash := range b.Hash[:b.N] {
+		key, e := Key(b.X[i], b.Y[i], b.Z[i], 0), &t[hash>>(shift%32)]
+		node := atomic.LoadUint64(&e.zn) ^ key.zn ^ grid.zn
+		if b.Node[i] = uint32(node); node-1 >= nodeMask || e.xy != key.xy|grid.xy {
+			b.Flags[i/64] |= 1 << (i % 64)
+		}
+	}
 }
 
 // Rank says which leaves exist in 32 slots of a lower node, and the number of

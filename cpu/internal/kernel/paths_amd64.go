@@ -1,0 +1,126 @@
+//go:build !purego
+
+package kernel
+
+import (
+	"math/bits"
+	"unsafe"
+
+	"github.com/klauspost/cpuid/v2"
+
+	"github.com/voxtree/voxtree/internal/layout"
+)
+
+func vectorPaths() []*Path {
+	if !cpuid.CPU.Supports(cpuid.AVX2, cpuid.FMA3, cpuid.BMI1, cpuid.BMI2, cpuid.POPCNT, cpuid.LZCNT) {
+		return nil
+	}
+	avx2 := Path{
+		Name:         "avx2",
+		load32:       load32AVX2,
+		bin32:        func(b *Block, m *layout.Map) { bin32AVX2(b, &m.F32.Inverse, &m.F32.Translation) },
+		bin64:        bin64AnyPitch,
+		keep:         keepAVX2,
+		flagStarts:   flagStartsAVX2,
+		voxelBits:    voxelBitsAVX2,
+		orRuns:       orRunsAsm,
+		split:        splitAVX2,
+		probeOnce:    probeOnceAVX2,
+		findLeaves:   findLeavesAsm,
+		setBits:      setBitsAsm,
+		stream:       streamAVX2,
+		countVoxels:  countVoxelsAsm,
+		finishLeaves: finishLeavesAVX2,
+	}
+	if !cpuid.CPU.Supports(cpuid.AVX512F, cpuid.AVX512DQ) {
+		return []*Path{&avx2}
+	}
+	avx512 := avx2
+	avx512.Name = "avx512"
+	avx512.load32 = func(b *Block, rows unsafe.Pointer, pitch, n int) {
+		if pitch == 3*4 {
+			loadPacked32AVX512(b, rows, n)
+		} else {
+			load32AVX2(b, rows, pitch, n)
+		}
+	}
+	avx512.bin32 = func(b *Block, m *layout.Map) { bin32AVX512(b, &m.F32.Inverse, &m.F32.Translation) }
+	avx512.bin64 = func(b *Block, rows unsafe.Pointer, pitch, n int, m *layout.Map) {
+		if pitch == 3*8 {
+			binPacked64AVX512(b, rows, n, &m.F64.Inverse, &m.F64.Translation)
+		} else {
+			bin64AnyPitch(b, rows, pitch, n, m)
+		}
+	}
+	avx512.keep, avx512.flagStarts = keepAVX512, flagStartsAVX512
+	avx512.voxelBits, avx512.split = voxelBitsAVX512, splitAVX512
+	return []*Path{&avx2, &avx512}
+}
+
+func bin64AnyPitch(b *Block, rows unsafe.Pointer, pitch, n int, m *layout.Map) {
+	bin64AVX2(b, rows, pitch, n, &m.F64.Inverse, &m.F64.Translation)
+}
+
+// setLanes lists, a byte each, the bits that are set in its index.
+var setLanes = func() (table [256][8]uint8) { //nolint:unused // by keepAVX2
+	for flags := range table {
+		for i, rest := 0, uint(flags); rest != 0; i, rest = i+1, rest&(rest-1) {
+			table[flags][i] = uint8(bits.TrailingZeros(rest))
+		}
+	}
+	return table
+}()
+
+// nibbleRanks numbers the bits that are set in its index, and has -1 for the others.
+var nibbleRanks = func() (table [16][4]int64) { //nolint:unused // by streamAVX2
+	for nibble := range table {
+		for bit := range 4 {
+			table[nibble][bit] = -1
+			if nibble>>bit&1 != 0 {
+				table[nibble][bit] = int64(bits.OnesCount(uint(nibble) & (1<<bit - 1)))
+			}
+		}
+	}
+	return table
+}()
+
+// Offsets in a layout.Leaf, for the assembly.
+//
+//nolint:unused // see above
+const (
+	leafSize   = layout.LeafSize
+	leafMask   = unsafe.Offsetof(layout.Leaf{}.Mask)
+	leafFirst  = unsafe.Offsetof(layout.Leaf{}.First)
+	leafCounts = unsafe.Offsetof(layout.Leaf{}.Counts)
+	leafFlags  = layout.NodeHasBox
+)
+
+// Prefetch starts to load the cache lines at some addresses, which may be nil.
+//
+//go:noescape
+func Prefetch(lines []unsafe.Pointer)
+
+// The Go twin of each of these has its name, less the suffix.
+
+func load32AVX2(b *Block, rows unsafe.Pointer, pitch, n int)
+func bin32AVX2(b *Block, inverse *[9]float32, translation *[3]float32)
+func bin64AVX2(b *Block, rows unsafe.Pointer, pitch, n int, inverse *[9]float64, translation *[3]float64)
+func keepAVX2(b *Block)
+func flagStartsAVX2(b *Block, xBits int32)
+func voxelBitsAVX2(b *Block)
+func orRunsAsm(b *Block)
+func splitAVX2(b *Block, h Hasher)
+func probeOnceAVX2(b *Block, t Table, shift uint, grid Entry)
+func findLeavesAsm(b *Block, lowers []Ranks) bool
+func setBitsAsm(b *Block, leaves []layout.Leaf, mostlyNew bool) int
+func streamAVX2(table []int64, children []uint64, first, step int64)
+func countVoxelsAsm(leaves []layout.Leaf) int
+func finishLeavesAVX2(leaves []layout.Leaf, children *[layout.LowerSlots / 64]uint64, origin *layout.Coord, first uint64, box *layout.Box) bool
+
+func loadPacked32AVX512(b *Block, rows unsafe.Pointer, n int)
+func bin32AVX512(b *Block, inverse *[9]float32, translation *[3]float32)
+func binPacked64AVX512(b *Block, rows unsafe.Pointer, n int, inverse *[9]float64, translation *[3]float64)
+func keepAVX512(b *Block)
+func flagStartsAVX512(b *Block, xBits int32)
+func voxelBitsAVX512(b *Block)
+func splitAVX512(b *Block, h Hasher)
