@@ -23,7 +23,10 @@ var errCapturing = errors.New("the stream is being captured into a graph, and th
 
 // run runs body, and gives its staging buffers back.
 func (g *gpu) run(call *backend.Call, body func(*job) error) error {
-	j := &job{Call: call, gpu: g, driver: g.device.context, stream: call.Stream.(*Stream).handle}
+	j := &job{Call: call, gpu: g, driver: g.device.context, stream: driver.LegacyStream}
+	if call.Stream != nil {
+		j.stream = call.Stream.(*Stream).handle
+	}
 	j.staging.memory = backend.Memory{Resource: g.staging, Op: call.Op}
 	capturing, err := j.driver.IsCapturing(j.stream)
 	if capturing {

@@ -146,7 +146,7 @@ func (g *Grid) Info(ctx context.Context) (Info, error) {
 }
 
 func (g *Grid) fetchInfo(ctx context.Context) error {
-	return g.maker.runIn(ctx, "info", g.maker.newMemory("info"), func(op *operation) error {
+	fetch := func(op *operation) error {
 		var start struct {
 			layout.Header
 			layout.Root
@@ -157,7 +157,15 @@ func (g *Grid) fetchInfo(ctx context.Context) error {
 		}
 		g.info.Store(infoOf(&start.Header, &start.Root))
 		return nil
-	})
+	}
+	// The maker may be closed by now; the grid keeps what it needs alive.
+	reader := *g.maker
+	err := reader.runIn(ctx, "info", reader.newMemory("info"), fetch)
+	if errors.Is(err, ErrClosed) {
+		reader.stream = nil // a closed stream has run all its work
+		err = reader.runIn(ctx, "info", reader.newMemory("info"), fetch)
+	}
+	return err
 }
 
 // Block returns the NanoVDB buffer, for a renderer or a kernel: its address

@@ -109,7 +109,7 @@ func fma32(a, b, c float32) float32 {
 // It reports false for NaN and for a voxel outside int32.
 func Round[T float32 | float64](index [3]T) (c Coord, ok bool) {
 	for axis, u := range index {
-		v := math.Floor(float64(T(u + 0.5)))
+		v := math.Floor(float64(T(u + 0.5))) //nolint:unconvert // the conversion forbids fusing with a product
 		if inside := v >= math.MinInt32 && v <= math.MaxInt32; !inside {
 			return Coord{}, false
 		}

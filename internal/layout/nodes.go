@@ -14,8 +14,12 @@ const Align = 32
 
 // A node of each level spans 1<<Shift voxels on each axis, and has this many slots.
 const (
-	LeafShift, LowerShift, UpperShift = 3, 7, 12
-	LeafSlots, LowerSlots, UpperSlots = 512, 4096, 32768
+	LeafShift  = 3
+	LowerShift = 7
+	UpperShift = 12
+	LeafSlots  = 512
+	LowerSlots = 4096
+	UpperSlots = 32768
 )
 
 // Sizes of the parts of an index grid.
