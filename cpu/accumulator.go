@@ -103,38 +103,38 @@ type leafSource struct {
 func (l *leafSource) marks() int { return l.leaves.total }
 
 func (l *leafSource) mark(t *topology) error {
-	return l.eachBlock(func(b *kernel.Block, _ []*looseLeaf) error { return t.mark(b, 0) })
+	return l.eachBlock(func(w *worker, _ []*looseLeaf) error { return t.mark(w, 0) })
 }
 
 func (l *leafSource) fill(a *assembly) error {
-	return l.eachBlock(func(b *kernel.Block, loose []*looseLeaf) error {
-		leaves, err := a.findLeaves(b, 0)
+	return l.eachBlock(func(w *worker, loose []*looseLeaf) error {
+		leaves, err := a.findLeaves(&w.Block, 0)
 		if err != nil {
 			return err
 		}
 		for i, leaf := range loose {
-			leaves[b.Node[i]].Mask = leaf.mask
+			leaves[w.Node[i]].Mask = leaf.mask
 		}
 		return nil
 	})
 }
 
 // eachBlock passes on the leaves, together with a block of their origins.
-func (l *leafSource) eachBlock(use func(*kernel.Block, []*looseLeaf) error) error {
+func (l *leafSource) eachBlock(use func(*worker, []*looseLeaf) error) error {
 	lists := make([][kernel.BlockSize]*looseLeaf, len(l.workers))
 	return l.each(l.marks(), grainPoints, func(worker, from, to int) (err error) {
-		b, list := &l.workers[worker].Block, &lists[worker]
+		w, list := &l.workers[worker], &lists[worker]
 		for ; from < to && err == nil; from += kernel.BlockSize {
-			b.N = 0
+			w.N = 0
 			for leaf := range l.leaves.between(from, min(to, from+kernel.BlockSize)) {
 				if leaf.used {
-					list[b.N] = leaf
-					b.SetVoxel(b.N, leaf.origin)
-					b.N++
+					list[w.N] = leaf
+					w.SetVoxel(w.N, leaf.origin)
+					w.N++
 				}
 			}
-			if b.N > 0 {
-				err = use(b, list[:b.N])
+			if w.N > 0 {
+				err = use(w, list[:w.N])
 			}
 		}
 		return err

@@ -10,7 +10,7 @@ func (a *assembly) order(grids int) error {
 	if err := a.listLowers(); err != nil {
 		return err
 	}
-	err := a.eachLower(sizeOf[childMask](), func(_ int, l *lower) error {
+	err := a.eachLower(sizeOf[kernel.ChildMask](), func(_ int, l *lower) error {
 		l.leaves = uint32(kernel.CountBits(a.topology.masks.at(l.mask)[:]))
 		return nil
 	})

@@ -35,7 +35,7 @@ func (p *pointSource) marks() int { return p.offsets[len(p.headers)] - p.offsets
 func (p *pointSource) mark(t *topology) error {
 	err := p.eachBlock(func(w *worker, grid int) error {
 		w.merge(p.path.MergeLeaves)
-		return t.mark(&w.Block, grid)
+		return t.mark(w, grid)
 	})
 	p.skipped = totalSkipped(p.workers)
 	return err
@@ -47,7 +47,7 @@ func (p *pointSource) fill(a *assembly) error {
 		w.merge(p.path.MergeWords)
 		leaves, err := a.findLeaves(&w.Block, grid)
 		if err == nil {
-			w.mostlyNew = p.path.SetBits(&w.Block, leaves, w.mostlyNew) > w.N/4
+			w.noteChanges(p.path.SetBits(&w.Block, leaves, w.mostlyNew))
 		}
 		return err
 	})

@@ -6,17 +6,14 @@ import (
 	"unsafe"
 
 	"github.com/voxtree/voxtree/alloc"
+	"github.com/voxtree/voxtree/cpu/internal/kernel"
 )
 
-// The id of an element of a slabs is its slab's number, then slabBits of its
-// place in that slab. Slab 0 does not exist, so no id is 0.
-const (
-	slabBits = 20
-	maxSlab  = 1 << slabBits
-)
+const maxSlab = 1 << kernel.SlabBits
 
 // slabs is a growing set of Ts that never move. One goroutine at a time may
-// extend it, while others use the elements that they already know of.
+// extend it, while others use the elements that they already know of. There
+// is no slab 0, so no element has the id 0.
 type slabs[T any] struct {
 	scratch *scratch
 	// A new slab has at least least elements, and adds 1/slack to the total.
@@ -28,13 +25,10 @@ type slabs[T any] struct {
 }
 
 func newSlabs[T any](s *scratch, idBits, least, slack int) slabs[T] {
-	return slabs[T]{scratch: s, least: least, slack: slack, starts: make([]*T, 1<<(idBits-slabBits))}
+	return slabs[T]{scratch: s, least: least, slack: slack, starts: make([]*T, 1<<(idBits-kernel.SlabBits))}
 }
 
-func (s *slabs[T]) at(id uint32) *T {
-	start := s.starts[id>>slabBits]
-	return (*T)(unsafe.Add(unsafe.Pointer(start), uintptr(id%maxSlab)*unsafe.Sizeof(*start)))
-}
+func (s *slabs[T]) at(id uint32) *T { return kernel.InSlabs(s.starts, id) }
 
 // extend returns the ids [first, end) of between 1 and want zeroed elements.
 func (s *slabs[T]) extend(want int) (first, end uint32, err error) {
@@ -52,7 +46,7 @@ func (s *slabs[T]) extend(want int) (first, end uint32, err error) {
 		s.total, s.spare = s.total+len(slab), len(slab)
 	}
 	last, got := len(s.sizes), min(want, s.spare)
-	first = uint32(last<<slabBits + s.sizes[last-1] - s.spare)
+	first = uint32(last<<kernel.SlabBits + s.sizes[last-1] - s.spare)
 	s.spare -= got
 	return first, first + uint32(got), nil
 }

@@ -18,9 +18,6 @@ const (
 	maxFirstEntries = 128 << 10
 )
 
-// childMask has a bit for each leaf of a lower node.
-type childMask = [layout.LowerSlots / 64]uint64
-
 // topology is the set of leaves of a batch of grids: a hash table of lower
 // nodes, each with its child mask. Any number of goroutines may mark leaves.
 type topology struct {
@@ -30,7 +27,7 @@ type topology struct {
 	// table gives the id of a node's mask. To grow, it is replaced: a reader of
 	// the old one misses the newest nodes, and then looks again under the lock.
 	table atomic.Pointer[kernel.Table]
-	masks slabs[childMask]
+	masks slabs[kernel.ChildMask]
 
 	mu       sync.Mutex // for inserting
 	lowers   int
@@ -40,10 +37,10 @@ type topology struct {
 // newTopology returns an empty topology, sized for about so many marks.
 func (j job) newTopology(s *scratch, marks int) (*topology, error) {
 	entries := max(minEntries, j.afford(min(marks/32, maxFirstEntries), sizeOf[kernel.Entry]()))
-	firstMasks := j.afford(min(8+marks>>10, 4096), sizeOf[childMask]())
+	firstMasks := j.afford(min(8+marks>>10, 4096), sizeOf[kernel.ChildMask]())
 	t := &topology{
 		path: j.path, scratch: s, hasher: kernel.NewHasher(layout.LowerShift),
-		masks: newSlabs[childMask](s, kernel.NodeBits, firstMasks, 2),
+		masks: newSlabs[kernel.ChildMask](s, kernel.NodeBits, firstMasks, 2),
 	}
 	return t, t.resize(1 << (bits.Len(uint(entries)) - 1))
 }
@@ -60,20 +57,15 @@ func (t *topology) findLowers(b *kernel.Block, grid int) bool {
 	return t.path.FindLowers(b, *t.table.Load(), grid)
 }
 
-// mark adds the leaves that hold a block's voxels to a grid.
-func (t *topology) mark(b *kernel.Block, grid int) error {
+// mark adds the leaves that hold a worker's voxels to a grid.
+func (t *topology) mark(w *worker, grid int) error {
+	b := &w.Block
 	if !t.findLowers(b, grid) {
 		if err := t.insertMissing(b, grid); err != nil {
 			return err
 		}
 	}
-	for i, slot := range b.Slot[:b.N] {
-		word, bit := &t.masks.at(b.Node[i])[slot/64%64], uint64(1)<<(slot%64)
-		// Nearly always the bit is set, and the cache line can stay shared.
-		if atomic.LoadUint64(word)&bit == 0 {
-			atomic.OrUint64(word, bit)
-		}
-	}
+	w.noteChanges(t.path.MarkLeaves(b, t.masks.starts, w.mostlyNew))
 	return nil
 }
 

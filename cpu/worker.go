@@ -44,6 +44,8 @@ func (w *worker) merge(shorten func(*kernel.Block)) {
 	}
 }
 
+func (w *worker) noteChanges(words int) { w.mostlyNew = words > w.N/4 }
+
 func totalSkipped(workers []worker) (total backend.Skipped) {
 	for i := range workers {
 		total.NonFinite += workers[i].skipped.NonFinite

@@ -1,6 +1,8 @@
 // Package kernel holds the inner loops of the CPU backend. Each works on a
 // Block of voxels that stays in the L1 cache from one loop to the next.
 //
+// No loop but Keep takes an empty Block.
+//
 // A Path is one implementation of them all. The portable one is written in Go
 // and defines the results; the others are assembly, and tests hold them to it.
 // The build tag purego leaves the assembly out.
@@ -72,10 +74,11 @@ type Path struct {
 	split        func(b *Block, h Hasher)
 	probeOnce    func(b *Block, t Table, shift uint, grid Entry)
 	findLeaves   func(b *Block, lowers []Ranks) bool
+	markLeaves   func(b *Block, slabs []*ChildMask, mostlyNew bool) int
 	setBits      func(b *Block, leaves []layout.Leaf, mostlyNew bool) int
 	stream       func(table []int64, children []uint64, first, step int64)
 	countVoxels  func(leaves []layout.Leaf) int
-	finishLeaves func(leaves []layout.Leaf, children *[layout.LowerSlots / 64]uint64, origin *layout.Coord, first uint64, box *layout.Box) bool
+	finishLeaves func(leaves []layout.Leaf, children *ChildMask, origin *layout.Coord, first uint64, box *layout.Box) bool
 }
 
 var portable = Path{
@@ -90,6 +93,7 @@ var portable = Path{
 	split:        split,
 	probeOnce:    probeOnce,
 	findLeaves:   findLeaves,
+	markLeaves:   markLeaves,
 	setBits:      setBits,
 	stream:       WriteTable,
 	countVoxels:  countVoxels,

@@ -30,10 +30,7 @@ func bytesOf[T any](s []T) []byte {
 // junk returns n Ts full of random bytes.
 func junk[T any](r *rand.Rand, n int) []T {
 	s := make([]T, n)
-	bytes := bytesOf(s)
-	for i := range bytes {
-		bytes[i] = byte(r.Uint32())
-	}
+	rand.NewChaCha8([32]byte{byte(r.Uint32()), byte(r.Uint32()), byte(r.Uint32())}).Read(bytesOf(s))
 	return s
 }
 

@@ -19,15 +19,11 @@ func countVoxels(leaves []layout.Leaf) (n int) {
 // FinishLeaves writes all but the masks of the leaves of the lower node at
 // origin, numbering their voxels from first, and sets box to hold them. It
 // reports false if a leaf is empty.
-func (p *Path) FinishLeaves(leaves []layout.Leaf, children *[layout.LowerSlots / 64]uint64,
-	origin *layout.Coord, first uint64, box *layout.Box,
-) bool {
+func (p *Path) FinishLeaves(leaves []layout.Leaf, children *ChildMask, origin *layout.Coord, first uint64, box *layout.Box) bool {
 	return p.finishLeaves(leaves, children, origin, first, box)
 }
 
-func finishLeaves(leaves []layout.Leaf, children *[layout.LowerSlots / 64]uint64,
-	origin *layout.Coord, first uint64, box *layout.Box,
-) bool {
+func finishLeaves(leaves []layout.Leaf, children *ChildMask, origin *layout.Coord, first uint64, box *layout.Box) bool {
 	*box = layout.EmptyBox()
 	for slot := range layout.SetSlots(children[:]) {
 		leaf := &leaves[0]

@@ -57,7 +57,7 @@ DATA slotShifts<>+0(SB)/8, $0x0000000400000008
 DATA slotShifts<>+8(SB)/8, $0
 GLOBL slotShifts<>(SB), RODATA|NOPTR, $16
 
-// func finishLeavesAVX2(leaves []layout.Leaf, children *[64]uint64, origin *layout.Coord, first uint64, box *layout.Box) bool
+// func finishLeavesAVX2(leaves []layout.Leaf, children *ChildMask, origin *layout.Coord, first uint64, box *layout.Box) bool
 TEXT ·finishLeavesAVX2(SB), NOSPLIT, $0-57
 	MOVQ    leaves_base+0(FP), SI
 	MOVQ    children+24(FP), DI

@@ -3,9 +3,40 @@ package kernel
 import (
 	"math/bits"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/voxtree/voxtree/internal/layout"
 )
+
+// ChildMask has a bit for each leaf of a lower node.
+type ChildMask = [layout.LowerSlots / 64]uint64
+
+// SlabBits is how many low bits of an id give an element's place in its slab.
+// The others give the slab.
+const SlabBits = 20
+
+// InSlabs returns the element with an id, given the start of each slab.
+func InSlabs[T any](slabs []*T, id uint32) *T {
+	start := slabs[id>>SlabBits]
+	return (*T)(unsafe.Add(unsafe.Pointer(start), uintptr(id%(1<<SlabBits))*unsafe.Sizeof(*start)))
+}
+
+// MarkLeaves is like SetBits, for the bit of each voxel's Slot in the mask whose id is its Node.
+func (p *Path) MarkLeaves(b *Block, slabs []*ChildMask, mostlyNew bool) int {
+	return p.markLeaves(b, slabs, mostlyNew)
+}
+
+func markLeaves(b *Block, slabs []*ChildMask, _ bool) (changed int) {
+	for i, slot := range b.Slot[:b.N] {
+		word, bit := &InSlabs(slabs, b.Node[i])[slot/64%64], uint64(1)<<(slot%64)
+		// Nearly always the bit is set, and the cache line can stay shared.
+		if atomic.LoadUint64(word)&bit == 0 {
+			atomic.OrUint64(word, bit)
+			changed++
+		}
+	}
+	return changed
+}
 
 // SetBits sets each voxel's Bits in leaves[Node], which must exist, while other
 // threads may do the same. It returns how many words it changed. The hint says

@@ -23,71 +23,108 @@ next:
 #define PREFETCHW_DX BYTE $0x0f; BYTE $0x0d; BYTE $0x0a
 #define PREFETCH_DX  PREFETCHT0 (DX)
 
-// AHEAD is how many words are on their way from memory.
+// Both functions below OR bits into words all over memory. They ask for the word of
+// voxel AX, and note its address on the stack, while they set that of voxel BX.
 #define AHEAD 32
 
-// FETCH notes the address of voxel AX's word on the stack, and asks for it.
-#define FETCH(prefetch) \
-	MOVL   Block_Node(DI)(AX*4), DX; \
-	MOVL   Block_X(DI)(AX*4), R8;    \
-	IMUL3Q $const_leafSize, DX, DX;  \
-	ANDL   $7, R8;                   \
-	ADDQ   SI, DX;                   \
+#define LEAF_WORD \
+	MOVL   Block_Node(DI)(AX*4), DX;     \
+	MOVL   Block_X(DI)(AX*4), R8;        \
+	IMUL3Q $const_leafSize, DX, DX;      \
+	ANDL   $7, R8;                       \
+	ADDQ   SI, DX;                       \
 	LEAQ   const_leafMask(DX)(R8*8), DX; \
-	MOVQ   DX, (SP)(AX*8);           \
-	prefetch
+	MOVQ   DX, (SP)(AX*8)
 
-// LOOK loads the address of voxel BX's word into DX and its new bits into R8,
-// and counts it in R10 if there are any.
-#define LOOK \
-	MOVQ  (SP)(BX*8), DX;               \
-	MOVQ  (DX), R8;                     \
-	ANDNQ Block_Bits(DI)(BX*8), R8, R8; \
-	CMPQ  R8, $1;                       \
-	SBBQ  $-1, R10
+#define LEAF_BITS MOVQ Block_Bits(DI)(BX*8), R9
 
-#define SET_ALWAYS LOOK; LOCK; ORQ R8, (DX)
-#define SET_IF_NEW LOOK; TESTQ R8, R8; JZ 3(PC); LOCK; ORQ R8, (DX)
+// The place in a slab and the slot together fill 32 bits.
+#define LOWER_WORD \
+	MOVL Block_Node(DI)(AX*4), DX;    \
+	MOVL Block_Slot(DI)(AX*4), R8;    \
+	MOVL DX, R9;                      \
+	SHRL $const_SlabBits, DX;         \
+	SHLL $(32-const_SlabBits), R9;    \
+	ORL  R8, R9;                      \
+	SHRL $6, R9;                      \
+	MOVQ (SI)(DX*8), DX;              \
+	LEAQ (DX)(R9*8), DX;              \
+	MOVQ DX, (SP)(AX*8)
 
-// PIPELINE fetches for voxel AX while it sets voxel BX, AHEAD behind.
-#define PIPELINE(prefetch, set, lead, both, rest) \
-lead:                  \
-	FETCH(prefetch);   \
-	INCQ AX;           \
-	CMPQ AX, CX;       \
-	JGE  rest;         \
-	CMPQ AX, $AHEAD;   \
-	JLT  lead;         \
-both:                  \
-	FETCH(prefetch);   \
-	set;               \
-	INCQ BX;           \
-	NEXT(1, both);     \
-rest:                  \
-	set;               \
-	INCQ BX;           \
-	CMPQ BX, CX;       \
+#define LOWER_BITS \
+	MOVL  Block_Slot(DI)(BX*4), R9; \
+	SHLXQ R9, R11, R9
+
+// The setters count the words that change in R10. Where many do, a branch on
+// each would be mispredicted, and a line fetched for reading would have to be
+// fetched again. Where few do, the lines stay shared between cores.
+#define SET_ALWAYS \
+	MOVQ  (SP)(BX*8), DX; \
+	MOVQ  (DX), R8;       \
+	ANDNQ R9, R8, R8;     \
+	CMPQ  R8, $1;         \
+	SBBQ  $-1, R10;       \
+	LOCK; ORQ R9, (DX)
+
+#define SET_IF_NEW \
+	MOVQ  (SP)(BX*8), DX; \
+	MOVQ  (DX), R8;       \
+	ANDNQ R9, R8, R8;     \
+	JZ    4(PC);          \
+	INCQ  R10;            \
+	LOCK; ORQ R9, (DX)
+
+#define PIPELINE(word, prefetch, bits, set, lead, both, rest) \
+	XORL AX, AX;     \
+	XORL BX, BX;     \
+	XORL R10, R10;   \
+lead:                \
+	word; prefetch;  \
+	INCQ AX;         \
+	CMPQ AX, CX;     \
+	JGE  rest;       \
+	CMPQ AX, $AHEAD; \
+	JLT  lead;       \
+both:                \
+	word; prefetch;  \
+	bits; set;       \
+	INCQ BX;         \
+	NEXT(1, both);   \
+rest:                \
+	bits; set;       \
+	INCQ BX;         \
+	CMPQ BX, CX;     \
 	JLT  rest
 
-// Where many words change, a branch on each would be mispredicted, and a line
-// fetched for reading would have to be fetched again. Where few do, lines stay shared.
-//
+// SET_ALL picks the setter by the zero flag.
+#define SET_ALL(word, bits) \
+	JEQ few;                                                                    \
+	PIPELINE(word, PREFETCHW_DX, bits, SET_ALWAYS, leadMany, bothMany, restMany); \
+	JMP done;                                                                   \
+few:                                                                            \
+	PIPELINE(word, PREFETCH_DX, bits, SET_IF_NEW, leadFew, bothFew, restFew);   \
+done:
+
 // func setBitsAsm(b *Block, leaves []layout.Leaf, mostlyNew bool) int
-TEXT ·setBitsAsm(SB), 0, $2048-48 // a word for each of BlockSize voxels
+TEXT ·setBitsAsm(SB), 0, $2048-48 // an address for each of BlockSize voxels
 	NO_LOCAL_POINTERS
 	MOVQ b+0(FP), DI
 	MOVQ leaves_base+8(FP), SI
 	MOVQ Block_N(DI), CX
-	XORL AX, AX
-	XORL BX, BX
-	XORL R10, R10
 	CMPB mostlyNew+32(FP), $0
-	JEQ  leadOld
-	PIPELINE(PREFETCHW_DX, SET_ALWAYS, leadNew, bothNew, restNew)
-	JMP  done
-	PIPELINE(PREFETCH_DX, SET_IF_NEW, leadOld, bothOld, restOld)
+	SET_ALL(LEAF_WORD, LEAF_BITS)
+	MOVQ R10, ret+40(FP)
+	RET
 
-done:
+// func markLeavesAsm(b *Block, slabs []*ChildMask, mostlyNew bool) int
+TEXT ·markLeavesAsm(SB), 0, $2048-48
+	NO_LOCAL_POINTERS
+	MOVQ b+0(FP), DI
+	MOVQ slabs_base+8(FP), SI
+	MOVQ Block_N(DI), CX
+	MOVL $1, R11
+	CMPB mostlyNew+32(FP), $0
+	SET_ALL(LOWER_WORD, LOWER_BITS)
 	MOVQ R10, ret+40(FP)
 	RET
 

@@ -9,8 +9,6 @@ import (
 	"github.com/voxtree/voxtree/internal/layout"
 )
 
-type childMask = [layout.LowerSlots / 64]uint64
-
 // sparse sets random bits of words: at least one, and up to nearly all.
 func sparse(r *rand.Rand, words []uint64) {
 	clear(words)
@@ -57,7 +55,7 @@ func TestFindLowers(t *testing.T) {
 
 func TestFindLeaves(t *testing.T) {
 	eachPath(t, func(t *testing.T, p *Path, r *rand.Rand, n int) {
-		var children [3]childMask
+		var children [3]ChildMask
 		ranks := make([]Ranks, len(children))
 		var places [][2]uint32
 		for i := range children {
@@ -103,6 +101,24 @@ func TestSetBits(t *testing.T) {
 	})
 }
 
+func TestMarkLeaves(t *testing.T) {
+	eachPath(t, func(t *testing.T, p *Path, r *rand.Rand, n int) {
+		b, masks := walk(r, n), junk[ChildMask](r, 2*BlockSize)
+		want, changes := slices.Clone(masks), 0
+		for i, node := range r.Perm(len(masks))[:n] {
+			slot := r.IntN(layout.LowerSlots)
+			b.Node[i], b.Slot[i] = uint32((1+node/BlockSize)<<SlabBits+node%BlockSize), uint32(slot)
+			if want[node][slot/64] |= 1 << (slot % 64); want[node] != masks[node] {
+				changes++
+			}
+		}
+		if got := p.MarkLeaves(b, []*ChildMask{nil, &masks[0], &masks[BlockSize]}, r.IntN(2) == 0); got != changes {
+			t.Fatalf("%d words changed, want %d", got, changes)
+		}
+		wantEqual(t, "masks", masks, want)
+	})
+}
+
 // aligned drops elements from the front of s until it is aligned like a node.
 func aligned(s []int64) []int64 {
 	return s[-uintptr(unsafe.Pointer(&s[0]))%layout.Align/8:]
@@ -122,7 +138,7 @@ func TestStreamTable(t *testing.T) {
 
 func TestFinishLeaves(t *testing.T) {
 	eachPath(t, func(t *testing.T, p *Path, r *rand.Rand, n int) {
-		var children childMask
+		var children ChildMask
 		for _, slot := range r.Perm(layout.LowerSlots)[:1+n/8] {
 			children[slot/64] |= 1 << (slot % 64)
 		}

@@ -27,6 +27,7 @@ func vectorPaths() []*Path {
 		split:        splitAVX2,
 		probeOnce:    probeOnceAVX2,
 		findLeaves:   findLeavesAsm,
+		markLeaves:   markLeavesAsm,
 		setBits:      setBitsAsm,
 		stream:       streamAVX2,
 		countVoxels:  countVoxelsAsm,
@@ -112,10 +113,11 @@ func orRunsAsm(b *Block)
 func splitAVX2(b *Block, h Hasher)
 func probeOnceAVX2(b *Block, t Table, shift uint, grid Entry)
 func findLeavesAsm(b *Block, lowers []Ranks) bool
+func markLeavesAsm(b *Block, slabs []*ChildMask, mostlyNew bool) int
 func setBitsAsm(b *Block, leaves []layout.Leaf, mostlyNew bool) int
 func streamAVX2(table []int64, children []uint64, first, step int64)
 func countVoxelsAsm(leaves []layout.Leaf) int
-func finishLeavesAVX2(leaves []layout.Leaf, children *[layout.LowerSlots / 64]uint64, origin *layout.Coord, first uint64, box *layout.Box) bool
+func finishLeavesAVX2(leaves []layout.Leaf, children *ChildMask, origin *layout.Coord, first uint64, box *layout.Box) bool
 
 func loadPacked32AVX512(b *Block, rows unsafe.Pointer, n int)
 func bin32AVX512(b *Block, inverse *[9]float32, translation *[3]float32)

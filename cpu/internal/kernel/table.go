@@ -108,7 +108,7 @@ type Rank struct{ Children, First uint32 }
 type Ranks [layout.LowerSlots / 32]Rank
 
 // Set fills r for a node whose leaves are numbered from first.
-func (r *Ranks) Set(children *[layout.LowerSlots / 64]uint64, first uint32) {
+func (r *Ranks) Set(children *ChildMask, first uint32) {
 	for i := range r {
 		r[i] = Rank{Children: uint32(children[i/2] >> (i % 2 * 32)), First: first}
 		first += uint32(bits.OnesCount32(r[i].Children))

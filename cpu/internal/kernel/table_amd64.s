@@ -75,12 +75,21 @@ TEXT ·findLeavesAsm(SB), NOSPLIT, $0-33
 	MOVL $-1, R10
 	XORL AX, AX
 
+	// Prefetching keeps more cache misses in flight than loading would.
+fetch:
+	MOVL       Block_Node(DI)(AX*4), BX
+	MOVL       Block_Slot(DI)(AX*4), DX
+	SHLL       $7, BX
+	SHRL       $5, DX
+	ADDL       DX, BX
+	MOVL       BX, Block_Node(DI)(AX*4)
+	PREFETCHT0 (SI)(BX*8)
+	NEXT(1, fetch)
+	XORL       AX, AX
+
 loop:
 	MOVL    Block_Node(DI)(AX*4), BX
 	MOVL    Block_Slot(DI)(AX*4), DX
-	SHLQ    $12, BX
-	ADDQ    DX, BX
-	SHRQ    $5, BX
 	NOTL    DX
 	SHLXL   DX, Rank_Children(SI)(BX*8), R8
 	ANDL    R8, R10
