@@ -49,8 +49,8 @@ func (c *accumulator) start(j job) {
 }
 
 func (c *accumulator) Add(call *backend.Call, points backend.Points, m *layout.Map) (backend.Skipped, error) {
-	j, s := c.host.job(call), &scratch{memory: call.Memory}
-	defer s.release()
+	j := c.host.begin(call)
+	defer j.end()
 	if err := j.Stage("mark"); err != nil || points.XYZ.Rows == 0 {
 		return backend.Skipped{}, err
 	}
@@ -58,11 +58,11 @@ func (c *accumulator) Add(call *backend.Call, points backend.Points, m *layout.M
 		c.start(j)
 	}
 	j.threads = min(j.threads, max(1, len(c.shards)/2))
-	workers, err := j.hire(s, points.XYZ.Rows)
+	workers, err := j.hire(points.XYZ.Rows)
 	if err != nil {
 		return backend.Skipped{}, err
 	}
-	post, err := c.newPost(s, len(workers))
+	post, err := c.newPost(j.scratch, len(workers))
 	if err != nil {
 		return backend.Skipped{}, err
 	}
@@ -83,11 +83,11 @@ func (c *accumulator) Add(call *backend.Call, points backend.Points, m *layout.M
 }
 
 func (c *accumulator) Build(call *backend.Call, header layout.Header) (backend.Grids, error) {
-	j, s := c.host.job(call), &scratch{memory: call.Memory}
-	defer s.release()
+	j := c.host.begin(call)
+	defer j.end()
 	src := &leafSource{job: j, leaves: &c.leaves}
 	var err error
-	if src.workers, err = src.hire(s, src.marks()); err != nil {
+	if src.workers, err = src.hire(src.marks()); err != nil {
 		return backend.Grids{}, err
 	}
 	return j.assemble(src, []layout.Header{header})

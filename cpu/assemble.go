@@ -24,7 +24,6 @@ type source interface {
 // assembly is a batch of grids in the making.
 type assembly struct {
 	job
-	scratch  *scratch
 	topology *topology
 
 	// The nodes of all grids in the order of the result.
@@ -58,8 +57,9 @@ type lower struct {
 // assemble makes a grid for each header. Nothing is sorted but the lower nodes:
 // child masks, once counted, give every leaf its place.
 func (j job) assemble(src source, headers []layout.Header) (backend.Grids, error) {
-	a := &assembly{job: j, scratch: &scratch{memory: j.Memory}}
-	defer a.scratch.release()
+	j.scratch = &scratch{memory: j.Memory} // so that a job may assemble many times
+	defer j.scratch.release()
+	a := &assembly{job: j}
 	for _, stage := range []struct {
 		name string
 		run  func() error
@@ -80,7 +80,7 @@ func (j job) assemble(src source, headers []layout.Header) (backend.Grids, error
 }
 
 func (a *assembly) mark(src source) (err error) {
-	if a.topology, err = a.newTopology(a.scratch, src.marks()); err != nil {
+	if a.topology, err = a.newTopology(src.marks()); err != nil {
 		return err
 	}
 	return src.mark(a.topology)

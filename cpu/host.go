@@ -21,10 +21,18 @@ type job struct {
 	*backend.Call
 	threads int
 	path    *kernel.Path
+	crew    *crew
+	scratch *scratch // lasts as long as the job
 }
 
-func (h *host) job(call *backend.Call) job {
-	return job{Call: call, threads: min(h.threads, maxThreads), path: h.path}
+// begin returns the job of a call, which must be ended.
+func (h *host) begin(call *backend.Call) job {
+	return job{Call: call, threads: min(h.threads, maxThreads), path: h.path, crew: &crew{}, scratch: &scratch{memory: call.Memory}}
+}
+
+func (j job) end() {
+	j.crew.dismiss()
+	j.scratch.release()
 }
 
 func (h *host) Enter(stream alloc.Stream) (leave func(), err error) {
@@ -35,7 +43,9 @@ func (h *host) Enter(stream alloc.Stream) (leave func(), err error) {
 }
 
 func (h *host) Checksum(call *backend.Call, grids backend.Grids) error {
-	return h.job(call).eachItem(len(grids.Counts), grids.Block.Size, func(i int) (err error) {
+	j := h.begin(call)
+	defer j.end()
+	return j.eachItem(len(grids.Counts), grids.Block.Size, func(i int) (err error) {
 		bytes := gridBytes(grids, i)
 		header := layout.At[layout.Header](bytes, 0)
 		header.ChecksumHead = layout.HeadChecksum(bytes, layout.HeaderSize)
@@ -45,7 +55,9 @@ func (h *host) Checksum(call *backend.Call, grids backend.Grids) error {
 }
 
 func (h *host) Copy(call *backend.Call, dst, src backend.Array) error {
-	return h.job(call).each(src.Rows, grainFor(src.Rows, src.Span()), func(_, from, to int) error {
+	j := h.begin(call)
+	defer j.end()
+	return j.each(src.Rows, grainFor(src.Rows, src.Span()), func(_, from, to int) error {
 		backend.CopyOnHost(dst.Slice(from, to), src.Slice(from, to))
 		return nil
 	})

@@ -24,19 +24,15 @@ func grainFor(n, bytes int) int { return max(1, n/max(1, bytes/grainBytes)) }
 // workersFor returns how many workers each would use.
 func (j job) workersFor(n, grain int) int { return max(1, min(j.threads, n/grain)) }
 
-// each calls body for pieces of [0, n), at most grain long, on workersFor
-// goroutines. Calls with one worker number never overlap.
+// each calls body for pieces of [0, n), at most grain long, on up to
+// workersFor goroutines. Calls with one worker number never overlap.
 //
 // A failure stops the loop. After a BadPointError the pieces before it still
 // run, so that the error returned is that of the lowest row.
 func (j job) each(n, grain int, body func(worker, from, to int) error) error {
 	l := &loop{ctx: j.Context, n: n, grain: grain, workers: j.workersFor(n, grain), body: body}
 	l.end.Store(int64(n))
-	for worker := 1; worker < l.workers; worker++ {
-		l.running.Go(func() { l.work(worker) })
-	}
-	l.work(0)
-	l.running.Wait()
+	j.crew.run(l)
 	return l.err
 }
 
@@ -44,7 +40,9 @@ type loop struct {
 	ctx               context.Context
 	n, grain, workers int
 	body              func(worker, from, to int) error
-	running           sync.WaitGroup
+
+	open   sync.RWMutex // read-locked by those who assist, and locked for good at the end
+	joined atomic.Int64
 
 	next atomic.Int64 // the first item that nobody has claimed
 	end  atomic.Int64 // no piece may start here or later

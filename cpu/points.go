@@ -19,15 +19,20 @@ type pointSource struct {
 }
 
 func (h *host) Build(call *backend.Call, points backend.Points, offsets []int, headers []layout.Header) (backend.Grids, backend.Skipped, error) {
-	j, s := h.job(call), &scratch{memory: call.Memory}
-	defer s.release()
-	src := &pointSource{job: j, reader: j.newPointReader(points), offsets: offsets, headers: headers}
-	var err error
-	if src.workers, err = src.hire(s, src.marks()); err != nil {
+	j := h.begin(call)
+	defer j.end()
+	src, err := j.newPointSource(points, offsets, headers)
+	if err != nil {
 		return backend.Grids{}, backend.Skipped{}, err
 	}
 	grids, err := j.assemble(src, headers)
 	return grids, src.skipped, err
+}
+
+func (j job) newPointSource(points backend.Points, offsets []int, headers []layout.Header) (p *pointSource, err error) {
+	p = &pointSource{job: j, reader: j.newPointReader(points), offsets: offsets, headers: headers}
+	p.workers, err = p.hire(p.marks())
+	return p, err
 }
 
 func (p *pointSource) marks() int { return p.offsets[len(p.headers)] - p.offsets[0] }

@@ -57,7 +57,9 @@ func (c *accumulator) apply(updates []update) error {
 		if s := c.shardFor(u); s.count > 0 {
 			if id := s.table[s.probe(s.home(u.hash), u.hash)].leaf; id != 0 {
 				guesses[i] = c.leaves.at(id)
-				lines[2*i], lines[2*i+1] = unsafe.Pointer(guesses[i]), unsafe.Pointer(&guesses[i].mask[u.voxel[0]&7])
+				// Naming the field would read the leaf, to check for nil.
+				lines[2*i] = unsafe.Pointer(guesses[i])
+				lines[2*i+1] = unsafe.Add(lines[2*i], unsafe.Offsetof(looseLeaf{}.mask)+8*uintptr(u.voxel[0]&7))
 			}
 		}
 	}

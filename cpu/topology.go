@@ -35,12 +35,12 @@ type topology struct {
 }
 
 // newTopology returns an empty topology, sized for about so many marks.
-func (j job) newTopology(s *scratch, marks int) (*topology, error) {
+func (j job) newTopology(marks int) (*topology, error) {
 	entries := max(minEntries, j.afford(min(marks/32, maxFirstEntries), sizeOf[kernel.Entry]()))
 	firstMasks := j.afford(min(8+marks>>10, 4096), sizeOf[kernel.ChildMask]())
 	t := &topology{
-		path: j.path, scratch: s, hasher: kernel.NewHasher(layout.LowerShift),
-		masks: newSlabs[kernel.ChildMask](s, kernel.NodeBits, firstMasks, 2),
+		path: j.path, scratch: j.scratch, hasher: kernel.NewHasher(layout.LowerShift),
+		masks: newSlabs[kernel.ChildMask](j.scratch, kernel.NodeBits, firstMasks, 2),
 	}
 	return t, t.resize(1 << (bits.Len(uint(entries)) - 1))
 }

@@ -21,9 +21,9 @@ type tally struct {
 }
 
 // hire returns the workers for n points, and limits j to that many threads.
-func (j *job) hire(s *scratch, n int) ([]worker, error) {
+func (j *job) hire(n int) ([]worker, error) {
 	j.threads = j.afford(j.workersFor(n, grainPoints), sizeOf[worker]())
-	workers, err := take[worker](s, j.threads)
+	workers, err := take[worker](j.scratch, j.threads)
 	for i := range workers {
 		workers[i].tally = tally{}
 	}

@@ -91,7 +91,7 @@ func bin64From(b *Block, rows unsafe.Pointer, pitch, from, to int, m *layout.Map
 // fusing a product with the addition that follows.
 func scale[T float32 | float64](a *layout.Affine[T], x, y, z T) (u, v, w T) {
 	t := &a.Translation
-	return T((x - t[0]) * a.Inverse[0]), T((y - t[1]) * a.Inverse[4]), T((z - t[2]) * a.Inverse[8])
+	return T((x - t[0]) * a.Inverse[0]), T((y - t[1]) * a.Inverse[4]), T((z - t[2]) * a.Inverse[8]) //nolint:unconvert // they round
 }
 
 // round stores and flags the floor of a position, if that is a voxel.

@@ -30,7 +30,7 @@ func bytesOf[T any](s []T) []byte {
 // junk returns n Ts full of random bytes.
 func junk[T any](r *rand.Rand, n int) []T {
 	s := make([]T, n)
-	rand.NewChaCha8([32]byte{byte(r.Uint32()), byte(r.Uint32()), byte(r.Uint32())}).Read(bytesOf(s))
+	_, _ = rand.NewChaCha8([32]byte{byte(r.Uint32()), byte(r.Uint32()), byte(r.Uint32())}).Read(bytesOf(s)) // never fails
 	return s
 }
 
