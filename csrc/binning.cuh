@@ -33,8 +33,14 @@ struct Voxels {
   u32 valid;  // a bit for each
 
   DEVICE bool has(int i) const { return valid >> i & 1; }
-  // follows reports whether voxel i shares a node with the one before it.
-  DEVICE bool follows(int i, int shift) const { return i > 0 && has(i - 1) && sameNode(at[i], at[i > 0 ? i - 1 : 0], shift); }
+
+  // firsts returns the voxels that do not share a node with the one before.
+  DEVICE u32 firsts(int shift) const {
+    u32 same = 0;
+#pragma unroll
+    for (u32 i = 1; i < kRowsPerThread; i++) same |= u32(sameNode(at[i], at[i - 1], shift)) << i;
+    return valid & ~(same & valid << 1);
+  }
 };
 
 template <class T>
@@ -125,55 +131,78 @@ struct Rejects {
   }
 };
 
-// forEachVoxels calls visit(grid, voxels) until it returns false. A first pass
-// reports the points that have no voxel; a second passes over them.
-template <class T, bool Report, class Visit>
+// A first pass reports the points that have no voxel. It gives each block one run
+// of tiles, so that blocks seldom meet a new node together. A second pass deals
+// tiles out in turn, so that blocks share the leaves that are in the cache.
+enum Pass { kFirstPass, kSecondPass };
+
+// forEachVoxels calls visit(grid, voxels), in whole warps, until it returns false for a lane.
+template <class T, Pass pass, class Visit>
 DEVICE void forEachVoxels(const Points& points, Visit visit) {
+  u64 tile = points.firstTile + blockIdx.x, endTile = points.endTile;
+  if (pass == kFirstPass) {
+    u64 tiles = points.endTile - points.firstTile;
+    tile = points.firstTile + tiles * blockIdx.x / gridDim.x, endTile = points.firstTile + tiles * (blockIdx.x + 1) / gridDim.x;
+  }
   Rejects rejects;
-  for (u64 tile = points.firstTile + blockIdx.x; tile < points.endTile; tile += gridDim.x) {
-    u32 grid = lastAtMost(points.grids, tile, [&](u32 i) { return __ldg(&points.spans[i].firstTile); });
-    const Span* span = &points.spans[grid];
-    u64 tileRow = __ldg(&span->firstRow) + (tile - __ldg(&span->firstTile)) * kTileRows;
-    u64 row = tileRow + threadIdx.x * kRowsPerThread, end = __ldg(&span[1].firstRow);
-    if (row >= end) continue;
-    u32 count = min(end - row, u64(kRowsPerThread));
-    u64 local = row - points.firstRow;
+  u32 grid = 0;
+  u64 gridEndTile = 0, rowOfTileZero = 0, end = 0;
+  for (; tile < endTile; tile += pass == kFirstPass ? 1 : gridDim.x) {
+    if (tile >= gridEndTile) {
+      grid = lastAtMost(points.grids, tile, [&](u32 i) { return points.spans[i].firstTile; });
+      const Span* span = &points.spans[grid];
+      rowOfTileZero = span->firstRow - span->firstTile * kTileRows, end = span[1].firstRow, gridEndTile = span[1].firstTile;
+    }
+    u64 row = rowOfTileZero + tile * kTileRows + threadIdx.x * kRowsPerThread, local = row - points.firstRow;
+    u32 count = row < end ? min(end - row, u64(kRowsPerThread)) : 0;
     Rows<T> rows = loadRows(static_cast<const T*>(points.xyz) + local * points.stride, points.stride, count, row + count == end);
 
     Voxels voxels;
     voxels.valid = (1u << count) - 1;
+#pragma unroll 1
+    for (u32 i = 0; points.mask && i < count; i++) voxels.valid ^= u32(!points.mask[(local + i) * points.maskStride]) << i;
 #pragma unroll
     for (u32 i = 0; i < kRowsPerThread; i++) {
-      if (points.mask && i < count && !points.mask[(local + i) * points.maskStride]) voxels.valid &= ~(1u << i);
       if (!toVoxel(points.headers[grid].map, points.allDiagonal, rows.values[i], &voxels.at[i]) && voxels.has(i)) {
         voxels.valid &= ~(1u << i);
-        if (Report) rejects.add(points, rows.values[i], row + i);
+        if (pass == kFirstPass) rejects.add(points, rows.values[i], row + i);
       }
     }
-    if (!visit(grid, voxels)) break;
+    if (__any_sync(kAllLanes, !visit(grid, voxels))) break;
   }
   rejects.report(points.status);
 }
 
-// BitSetter sets voxels' bits in masks, with one atomic for a run in one word.
-struct BitSetter {
-  // testFirst reads before writing, which pays when most points are duplicates.
-  bool testFirst;
-  u32* word = nullptr;
-  u32 bits = 0;
-
-  DEVICE void set(Mask* mask, Coord voxel) {
-    u32 slot = leafSlot(voxel);
-    u32* next = reinterpret_cast<u32*>(mask) + (slot >> 5);
-    if (next != word) flush();
-    word = next, bits |= 1u << (slot & 31);
+// orWords sets bits in words, with one atomic for those that share a word.
+DEVICE void orWords(u32* const (&words)[kRowsPerThread], u32 (&bits)[kRowsPerThread]) {
+#pragma unroll
+  for (u32 i = 1; i < kRowsPerThread; i++) {
+#pragma unroll
+    for (u32 earlier = 0; earlier < i; earlier++) {
+      if (words[earlier] == words[i]) bits[earlier] |= bits[i], bits[i] = 0;
+    }
   }
-
-  DEVICE void flush() {
-    if (bits && !(testFirst && (__ldca(word) & bits) == bits)) atomicOr(word, bits);
-    bits = 0;
+#pragma unroll
+  for (u32 i = 0; i < kRowsPerThread; i++) {
+    if (bits[i]) atomicOr(words[i], bits[i]);
   }
-};
+}
+
+// setBits sets each voxel's bit in its mask, unless that is null. With testFirst
+// it reads before it writes, which pays when most points are duplicates.
+DEVICE void setBits(const Voxels& voxels, Mask* const (&masks)[kRowsPerThread], bool testFirst) {
+  u32 *words[kRowsPerThread], bits[kRowsPerThread];
+#pragma unroll
+  for (u32 i = 0; i < kRowsPerThread; i++) {
+    u32 slot = leafSlot(voxels.at[i]);
+    words[i] = reinterpret_cast<u32*>(masks[i]) + (slot >> 5), bits[i] = masks[i] ? 1u << (slot & 31) : 0;
+  }
+  if (testFirst) {
+#pragma unroll
+    for (u32 i = 0; i < kRowsPerThread; i++) bits[i] &= bits[i] ? ~*words[i] : 0;
+  }
+  orWords(words, bits);
+}
 
 // POINT_KERNELS declares name_int32, name_float32 and name_float64 from a template.
 #define POINT_KERNELS(name, body, Args)                              \

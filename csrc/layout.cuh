@@ -18,6 +18,8 @@ constexpr u32 kTreeOffset = 672;
 // sameNode reports whether one node of 1<<shift voxels a side holds both.
 DEVICE bool sameNode(Coord a, Coord b, int shift) { return ((a.x ^ b.x) | (a.y ^ b.y) | (a.z ^ b.z)) >> shift == 0; }
 
+DEVICE Coord originOf(Coord c, int shift) { return {c.x >> shift << shift, c.y >> shift << shift, c.z >> shift << shift}; }
+
 DEVICE u32 leafSlot(Coord c) { return (c.x & 7) << 6 | (c.y & 7) << 3 | (c.z & 7); }
 DEVICE u32 lowerSlot(Coord c) { return (c.x >> 3 & 15) << 8 | (c.y >> 3 & 15) << 4 | (c.z >> 3 & 15); }
 DEVICE u32 upperSlot(Coord c) { return (c.x >> 7 & 31) << 10 | (c.y >> 7 & 31) << 5 | (c.z >> 7 & 31); }
@@ -100,11 +102,20 @@ using Lower = InnerNode<kLowerSlots>;
 // Mask has bit 8y+z of word x set for each active voxel of a leaf.
 struct alignas(16) Mask {
   u64 words[8];
+
+  DEVICE u32 count() const {
+    u32 sum = 0;
+#pragma unroll
+    for (u64 word : words) sum += __popcll(word);
+    return sum;
+  }
 };
 
 struct alignas(16) LeafStart {
   Coord low;
-  u32 extentAndFlags;  // a byte for each of x, y, z, and the flags
+  // A byte for each of x, y, z, and the flags. Until the leaf is finished, low
+  // is its origin and this is the rank of its lower node.
+  u32 extentAndFlags;
 };
 
 struct alignas(16) LeafIndexes {

@@ -6,24 +6,36 @@
 //        others, in the order below, fill in an Assembly.
 #include "topology.cuh"
 
-// A warp counts the leaves of a lower node. The last block sums up each grid.
+DEVICE u32 addRoot(const Topology& topology, u32 grid, Coord c) {
+  Key key = keyOf(grid, c, kUpperShift);
+  return topology.rootTable.add(key, key.hash(), [&] {
+    u32 id = atomicAdd(&topology.status->roots, 1);
+    topology.roots[id].origin = originOf(c, kUpperShift), topology.roots[id].grid = grid;
+    return id;
+  });
+}
+
+// A thread counts the leaves of a lower node, and adds it to its root, whose
+// sums start at 0. The last block sums up each grid.
 KERNEL(count_nodes, 256, Topology) {
-  for (u32 id = warpRank(), count = args.lowerCount(); id < count; id += warpCount()) {
-    uint4 words = reinterpret_cast<const uint4*>(args.childMasks + id * kLowerWords)[lane()];
-    u32 leaves = warpSum<u32>(__popc(words.x) + __popc(words.y) + __popc(words.z) + __popc(words.w));
-    if (lane() == 0) {
-      args.lowers[id].leaves = leaves;
-      atomicAdd(&args.roots[args.lowers[id].root].lowersAndLeaves, 1ull << 32 | leaves);
-    }
+  for (u32 id = threadRank(), count = args.lowerCount(); id < count; id += threadCount()) {
+    u32 leaves = 0;
+    const uint4* mask = reinterpret_cast<const uint4*>(args.childMasks + id * kLowerWords);
+#pragma unroll 8
+    for (u32 i = 0; i < kLowerWords / 4; i++) leaves += __popc(mask[i].x) + __popc(mask[i].y) + __popc(mask[i].z) + __popc(mask[i].w);
+    LowerRecord* lower = &args.lowers[id];
+    u32 root = addRoot(args, lower->grid, lower->origin);
+    lower->root = root, lower->leaves = leaves;
+    atomicAdd(&args.roots[root].lowersAndLeaves, 1ull << 32 | leaves);
   }
   if (!isLastBlock(&args.status->blocksCounted)) return;
 
   Counts sum{};
-  for (u32 id = threadIdx.x, count = args.rootCount(); id < count; id += blockDim.x) {
+  for (u32 id = threadIdx.x, count = args.lowerCount() ? fresh(&args.status->roots) : 0; id < count; id += blockDim.x) {
     u64 both = fresh(&args.roots[id].lowersAndLeaves);
     sum = {sum.uppers + 1, sum.lowers + (both >> 32), sum.leaves + u32(both)};
-    u32 grid = args.roots[id].grid, next = id + blockDim.x;
-    if (next < count && args.roots[next].grid == grid) continue;
+    u32 grid = fresh(&args.roots[id].grid), next = id + blockDim.x;
+    if (next < count && fresh(&args.roots[next].grid) == grid) continue;
     atomicAdd(&args.counts[grid].uppers, sum.uppers);
     atomicAdd(&args.counts[grid].lowers, sum.lowers);
     atomicAdd(&args.counts[grid].leaves, sum.leaves);
@@ -57,7 +69,7 @@ KERNEL(place_roots, 256, Assembly) {
     rank = warpSum(rank), both = warpSum(both);
     u32 lowers = both >> 32, leaves = u32(both);
     if (isRoot) {
-      if (lane() == 0) args.rootPlaces[rank] = {item, lowers, leaves, 0, Box::empty()};
+      if (lane() == 0) args.rootPlaces[rank] = {item, lowers, leaves, u32(topology.roots[item].lowersAndLeaves >> 32)};
       for (u32 word = lane(); word < kUpperWords; word += 32) args.upperChildren[u64(item) * kUpperWords + word] = {};
     } else if (lane() == 0) {
       u64 offset = Counts{rank, lowers, leaves}.size() + (grid - 1ull) * Counts{}.size();
@@ -66,13 +78,15 @@ KERNEL(place_roots, 256, Assembly) {
   }
 }
 
-// A thread sets a lower node's bit in its parent.
+// A thread sets a lower node's bit in its parent, and clears what later kernels sum into.
 KERNEL(link_lowers, 256, Assembly) {
   for (u64 id = threadRank(), count = args.topology.lowerCount(); id < count; id += threadCount()) {
     LowerRecord lower = args.topology.lowers[id];
-    atomicOr(&args.upperChildren[u64(lower.root) * kUpperWords + (lower.slot >> 5)].mask, 1u << (lower.slot & 31));
-    args.voxelSums[id] = 0;
+    u32 slot = upperSlot(lower.origin);
+    atomicOr(&args.upperChildren[u64(lower.root) * kUpperWords + (slot >> 5)].mask, 1u << (slot & 31));
+    args.lowerBoxes[id] = Box::empty();
   }
+  for (u64 tile = threadRank(), leaves = args.leafCount(); tile * kLeafTile < leaves; tile += threadCount()) args.voxelSums[tile] = 0;
 }
 
 // A block places the children of an upper node, with a thread for each word of its mask.
@@ -94,12 +108,12 @@ KERNEL(place_lowers, kUpperWords, Assembly) {
       if (child < lowers.total) {
         u32 word = lastAtMost(kUpperWords, child, [&](u32 i) { return children[i].before; });
         slot = word * 32 + __fns(children[word].mask, 0, child - children[word].before + 1);
-        id = topology.findChild(place.id, slot);
+        id = topology.findLower(root.grid, lowerAt(root.origin, slot));
         leaves = topology.lowers[id].leaves;
       }
       Scan scan = blockScan(leaves);
       if (child < lowers.total) {
-        args.lowerPlaces[place.firstLower + child] = {lowerAt(root.origin, slot), root.grid, id, rank, firstLeaf + scan.before, leaves};
+        args.lowerPlaces[place.firstLower + child] = {lowerAt(root.origin, slot), root.grid, id, firstLeaf + scan.before, leaves, 0};
       }
       firstLeaf += scan.total;
     }
@@ -107,13 +121,21 @@ KERNEL(place_lowers, kUpperWords, Assembly) {
 }
 
 // A block numbers the leaves of a lower node, with a thread for each word of
-// its mask, and clears them for the source.
+// its mask. Each leaf gets its origin, its parent's rank and an empty mask.
 KERNEL(place_leaves, kLowerWords, Assembly) {
+  __shared__ u16 slots[kLowerSlots];
+  constexpr u32 kPieces = sizeof(Leaf) / sizeof(int4);
   for (u32 rank = blockIdx.x, lowers = args.topology.lowerCount(); rank < lowers; rank += gridDim.x) {
     LowerPlace place = args.lowerPlaces[rank];
+    int4* pieces = reinterpret_cast<int4*>(args.leaves(place.grid) + place.firstLeaf);
     u32 word = place.id * kLowerWords + threadIdx.x, mask = args.topology.childMasks[word];
-    uint4* leaves = reinterpret_cast<uint4*>(args.leaves(place.grid) + place.firstLeaf);
-    for (u32 i = threadIdx.x; i < place.leaves * (sizeof(Leaf) / sizeof(uint4)); i += blockDim.x) leaves[i] = {};
-    args.lowerChildren[word] = {mask, place.firstLeaf + blockScan(__popc(mask)).before};
+    u32 leaf = blockScan(__popc(mask)).before;
+    args.lowerChildren[word] = {mask, place.firstLeaf + leaf};
+    for (; mask; mask &= mask - 1) slots[leaf++] = threadIdx.x * 32 + __ffs(mask) - 1;
+    __syncthreads();
+    for (u32 i = threadIdx.x; i < place.leaves * kPieces; i += blockDim.x) {
+      Coord origin = leafAt(place.origin, slots[i / kPieces]);
+      pieces[i] = i % kPieces == 0 ? int4{origin.x, origin.y, origin.z, int(rank)} : int4{};
+    }
   }
 }

@@ -6,6 +6,31 @@
 //        gives the same bytes.
 #include "binning.cuh"
 
+// findLowers gives each voxel the id of its lower node, or kNoId. All four
+// loads are issued before the first is used; search takes those that miss.
+template <class Search>
+DEVICE void findLowers(const Topology& topology, u32 grid, const Voxels& voxels, u32 (&ids)[kRowsPerThread], Search search) {
+  u32 missing = 0;
+#pragma unroll
+  for (u32 i = 0; i < kRowsPerThread; i++) {
+    ids[i] = topology.peekLower(grid, voxels.at[i]);
+    missing |= u32(ids[i] == kNoId) << i;
+  }
+  // The inner loops keep the arrays in registers.
+  for (missing &= voxels.valid; missing;) {
+    u32 next = __ffs(missing) - 1;
+    Coord voxel = voxels.at[0];
+#pragma unroll
+    for (u32 i = 1; i < kRowsPerThread; i++) voxel = i == next ? voxels.at[i] : voxel;
+    u32 id = search(voxel);
+#pragma unroll
+    for (u32 i = 0; i < kRowsPerThread; i++) {
+      if (sameNode(voxels.at[i], voxel, kLowerShift)) ids[i] = id, missing &= ~(1u << i);
+    }
+  }
+  __syncwarp();
+}
+
 struct MarkPoints {
   Points points;
   Topology topology;
@@ -13,16 +38,24 @@ struct MarkPoints {
 
 template <class T>
 DEVICE void markPoints(const MarkPoints& args) {
-  forEachVoxels<T, true>(args.points, [&](u32 grid, const Voxels& voxels) {
-    u32 lower = kNoId;
+  forEachVoxels<T, kFirstPass>(args.points, [&](u32 grid, const Voxels& voxels) {
+    const Topology& topology = args.topology;
+    u32 lowers[kRowsPerThread];
+    bool fits = true;
+    findLowers(topology, grid, voxels, lowers, [&](Coord voxel) {
+      u32 id = fits ? topology.addLower(grid, voxel) : kNoId;
+      fits = id != kNoId;
+      return id;
+    });
+    u32 *words[kRowsPerThread], unset[kRowsPerThread];
 #pragma unroll
     for (u32 i = 0; i < kRowsPerThread; i++) {
-      if (!voxels.has(i) || voxels.follows(i, kLeafShift)) continue;
-      if (!voxels.follows(i, kLowerShift)) lower = args.topology.addLower(grid, voxels.at[i]);
-      if (lower == kNoId) return false;
-      args.topology.markLeaf(lower, voxels.at[i]);
+      bool found = voxels.has(i) && lowers[i] != kNoId;
+      words[i] = topology.childWord(found ? lowers[i] : 0, voxels.at[i]);
+      unset[i] = ~*words[i] & (found ? Topology::childBit(voxels.at[i]) : 0);
     }
-    return true;
+    if (unset[0] | unset[1] | unset[2] | unset[3]) orWords(words, unset);
+    return fits;
   });
 }
 
@@ -38,26 +71,17 @@ template <class T>
 DEVICE void fillPoints(const FillPoints& args) {
   const Assembly& assembly = args.assembly;
   if (assembly.topology.status->overflow) return;
-  forEachVoxels<T, false>(args.points, [&](u32 grid, const Voxels& voxels) {
+  forEachVoxels<T, kSecondPass>(args.points, [&](u32 grid, const Voxels& voxels) {
     Leaf* leaves = assembly.leaves(grid);
-    u32 lower = kNoId, leaf[kRowsPerThread];
+    u32 lowers[kRowsPerThread];
+    findLowers(assembly.topology, grid, voxels, lowers, [&](Coord voxel) { return assembly.topology.findLower(grid, voxel); });
+    Mask* masks[kRowsPerThread];
 #pragma unroll
     for (u32 i = 0; i < kRowsPerThread; i++) {
-      if (!voxels.has(i)) {
-        leaf[i] = kNoId;
-      } else if (voxels.follows(i, kLeafShift)) {
-        leaf[i] = leaf[i > 0 ? i - 1 : 0];
-      } else {
-        if (!voxels.follows(i, kLowerShift)) lower = assembly.topology.findLower(grid, voxels.at[i]);
-        leaf[i] = assembly.findLeaf(lower, voxels.at[i]);
-      }
+      u32 leaf = assembly.findLeaf(lowers[i], voxels.at[i]);
+      masks[i] = voxels.has(i) && leaf != kNoId ? &leaves[leaf].mask : nullptr;
     }
-    BitSetter setter{args.mostlyDuplicates != 0};
-#pragma unroll
-    for (u32 i = 0; i < kRowsPerThread; i++) {
-      if (leaf[i] != kNoId) setter.set(&leaves[leaf[i]].mask, voxels.at[i]);
-    }
-    setter.flush();
+    setBits(voxels, masks, args.mostlyDuplicates);
     return true;
   });
 }

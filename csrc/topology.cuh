@@ -5,8 +5,7 @@
 // an Assembly. Ids are handed out in order of arrival, and never reach the
 // result: places depend on the set of leaves alone.
 #pragma once
-#include "layout.cuh"
-#include "tables.cuh"
+#include "table.cuh"
 
 // Status starts zeroed. The host reads it back, with the Counts that follow it.
 struct Status {
@@ -15,7 +14,7 @@ struct Status {
   u32 blocksCounted;
   u64 firstBadRow;  // inverted, so that 0 means none
   u64 nonFinite, outOfRange;
-  u32 lowersTaken, unused;
+  u32 leafTilesTaken, unused;
 };
 
 struct alignas(16) RootRecord {
@@ -25,17 +24,20 @@ struct alignas(16) RootRecord {
   u64 unused;
 };
 
-struct LowerRecord {
-  u32 root;
-  u16 slot, leaves;
+struct alignas(16) LowerRecord {
+  Coord origin;
+  u32 grid;
+  u32 root, leaves;  // once counted
+  u64 unused;
 };
 
 struct Topology {
   Status* status;
   Counts* counts;  // of each grid
   const Header* headers;
-  WideTable rootTable;     // (tile, grid) to root id
-  NarrowTable lowerTable;  // (root id, slot) to lower id
+  // Sources look lower nodes up by their whole key, which takes half the loads
+  // of going through the root. Roots are found afterwards, once for each lower node.
+  Table lowerTable, rootTable;
   RootRecord* roots;
   LowerRecord* lowers;
   u32* childMasks;  // kLowerWords for each lower id
@@ -46,65 +48,35 @@ struct Topology {
   DEVICE u32 rootCount() const { return status->overflow ? 0 : status->roots; }
   DEVICE u32 lowerCount() const { return status->overflow ? 0 : status->lowers; }
 
-  // findLower returns the id of the lower node that holds c, or kNoId.
-  DEVICE u32 findLower(u32 grid, Coord c) const {
-    u32 root = rootTable.find(keyOfRoot(grid, c), &status->overflow);
-    return root == kNoId ? kNoId : findChild(root, upperSlot(c));
+  // peekLower is findLower, but answers kNoId for the few nodes that need a search.
+  DEVICE u32 peekLower(u32 grid, Coord c) const {
+    Key key = keyOf(grid, c, kLowerShift);
+    return lowerTable.peek(key, key.hash());
   }
 
-  DEVICE u32 findChild(u32 root, u32 slot) const {
-    return lowerTable.find(keyOfLower(root, slot), hashOfLower(root, slot), &status->overflow);
+  // findLower returns the id of the lower node that holds c, or kNoId.
+  DEVICE u32 findLower(u32 grid, Coord c) const {
+    Key key = keyOf(grid, c, kLowerShift);
+    return lowerTable.find(key, key.hash());
   }
 
   // addLower is findLower that adds what is missing. kNoId means overflow.
   DEVICE u32 addLower(u32 grid, Coord c) const {
-    WideKey key = keyOfRoot(grid, c);
-    u32 root = rootTable.find(key, &status->overflow);
-    if (root == kNoId) root = insertRoot(key, grid, c);
-    if (root == kNoId) return kNoId;
-    u32 lower = findChild(root, upperSlot(c));
-    return lower != kNoId ? lower : insertLower(root, upperSlot(c));
+    Key key = keyOf(grid, c, kLowerShift);
+    return lowerTable.add(key, key.hash(), [&] {
+      u32 id = atomicAdd(&status->lowers, 1);
+      if (id >= capacity) return publish(&status->overflow, 1u), kNoId;
+      lowers[id].origin = originOf(c, kLowerShift), lowers[id].grid = grid;
+      return id;
+    });
   }
+
+  DEVICE u32* childWord(u32 lower, Coord c) const { return &childMasks[lower * kLowerWords + (lowerSlot(c) >> 5)]; }
+  DEVICE static u32 childBit(Coord c) { return 1u << (lowerSlot(c) & 31); }
 
   // markLeaf says that the leaf that holds c exists, in the given lower node.
   DEVICE void markLeaf(u32 lower, Coord c) const {
-    u32 slot = lowerSlot(c), bit = 1u << (slot & 31);
-    u32* word = &childMasks[lower * kLowerWords + (slot >> 5)];
-    if (!(__ldca(word) & bit)) atomicOr(word, bit);
-  }
-
- private:
-  DEVICE static WideKey keyOfRoot(u32 grid, Coord c) {
-    return {rootKey(c), grid, mix(c.x >> kUpperShift, c.y >> kUpperShift, c.z >> kUpperShift) + grid * 0x9E3779B9u};
-  }
-  DEVICE static u64 keyOfLower(u32 root, u32 slot) { return u64(root) << 15 | slot; }
-  DEVICE static u32 hashOfLower(u32 root, u32 slot) { return slot * 0x9E3779B9u + root * 0xC13FA9A9u; }
-
-  DEVICE u32 takeId(u32* counter) const {
-    u32 id = atomicAdd(counter, 1);
-    if (id < capacity) return id;
-    publish(&status->overflow, 1u);
-    return kNoId;
-  }
-
-  DEVICE u32 insertRoot(WideKey key, u32 grid, Coord c) const {
-    return oncePerKey(key.low, key.high, [&] {
-      return rootTable.insert(key, &status->overflow, [&] {
-        u32 id = takeId(&status->roots);
-        if (id != kNoId) roots[id] = {{c.x & -4096, c.y & -4096, c.z & -4096}, grid, 0, 0};
-        return id;
-      });
-    });
-  }
-
-  DEVICE u32 insertLower(u32 root, u32 slot) const {
-    return oncePerKey(keyOfLower(root, slot), 0, [&] {
-      return lowerTable.insert(keyOfLower(root, slot), hashOfLower(root, slot), &status->overflow, [&] {
-        u32 id = takeId(&status->lowers);
-        if (id != kNoId) lowers[id] = {root, u16(slot), 0};
-        return id;
-      });
-    });
+    if (lower != kNoId && !(__ldca(childWord(lower, c)) & childBit(c))) atomicOr(childWord(lower, c), childBit(c));
   }
 };
 
@@ -115,16 +87,14 @@ struct GridPlace {
   u32 firstRoot, firstLower, firstLeaf, unused;
 };
 
-struct RootPlace {
-  u32 id, firstLower, firstLeaf, unused;
-  Box box;
+struct alignas(16) RootPlace {
+  u32 id, firstLower, firstLeaf, lowers;
 };
 
 struct alignas(16) LowerPlace {
   Coord origin;
   u32 grid;
-  u32 id, rootRank;
-  u32 firstLeaf, leaves;  // firstLeaf counts within the grid
+  u32 id, firstLeaf, leaves, unused;  // firstLeaf counts within the grid
 };
 
 // Children is 32 slots of a child mask, and how many children come before them.
@@ -135,6 +105,8 @@ struct alignas(8) Children {
   DEVICE u32 rank(u32 slot) const { return before + bitsBelow(mask, slot & 31); }
 };
 
+constexpr u32 kLeafTile = 256;
+
 struct Assembly {
   Topology topology;
   u8* result;
@@ -143,17 +115,22 @@ struct Assembly {
   LowerPlace* lowerPlaces;  // by rank
   Children* upperChildren;  // kUpperWords for each root id; before counts within the node
   Children* lowerChildren;  // kLowerWords for each lower id; before counts within the grid
-  u64* voxelSums;           // by lower rank, for the scan in write.cu
+  Box* lowerBoxes;          // by rank
+  u64* voxelSums;           // for each kLeafTile leaves
 
   DEVICE u8* start(u32 grid) const { return result + gridPlaces[grid].offset; }
   DEVICE Leaf* leaves(u32 grid) const { return reinterpret_cast<Leaf*>(start(grid) + topology.counts[grid].firstLeaf()); }
 
+  DEVICE u64 leafCount() const {
+    u32 last = topology.grids - 1;
+    return topology.status->overflow ? 0 : gridPlaces[last].firstLeaf + topology.counts[last].leaves;
+  }
+
   // findLeaf returns the position among its grid's leaves of the leaf that holds
   // c in the given lower node, or kNoId if nobody marked it.
   DEVICE u32 findLeaf(u32 lower, Coord c) const {
-    if (lower == kNoId) return kNoId;
     u32 slot = lowerSlot(c);
-    Children children = lowerChildren[lower * kLowerWords + (slot >> 5)];
-    return children.has(slot) ? children.rank(slot) : kNoId;
+    Children children = lowerChildren[(lower != kNoId ? lower : 0) * kLowerWords + (slot >> 5)];  // no branch, so that loads overlap
+    return lower != kNoId && children.has(slot) ? children.rank(slot) : kNoId;
   }
 };

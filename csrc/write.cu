@@ -1,157 +1,63 @@
-// write.cu writes every byte of the result but the leaves' masks, once each.
+// write.cu writes what remains of the result once the leaves have their masks.
 //
-// In:    an Assembly whose leaves have their masks.
-// Out:   write_lowers finishes leaves and lower nodes, and sums boxes and voxels
-//        for write_uppers, which finishes upper nodes, roots and headers.
-// Order: a lower node's first index is a sum over all before it. Blocks take
-//        nodes in order and pass sums on through voxelSums, so one only ever
-//        waits for a block that is already running.
-#include "topology.cuh"
+// Out:   write_leaves finishes leaves whose source set bits in them. After it, or
+//        a source's own finishLeaves, write_nodes writes every other byte, once.
+#include "finish.cuh"
+
+KERNEL(write_leaves, kLeafTile, Assembly) {
+  finishLeaves(args, [](u32, Coord, const Leaf* leaf) { return leaf->mask; });
+}
 
 constexpr u32 kThreads = 256;
 
-// A voxel sum is empty, or covers one node, or all of its grid through that node.
-constexpr u64 kSumOfOne = 1ull << 62, kSumThrough = 1ull << 63, kSumValue = kSumOfOne - 1;
-
-// voxelsBefore sums over lower nodes [first, rank). A warp calls it.
-DEVICE u64 voxelsBefore(const u64* sums, u32 first, u32 rank) {
-  u64 total = 0;
-  for (i64 other = i64(rank) - 1 - lane();; other -= 32) {
-    u64 sum = other >= first ? fresh(&sums[other]) : kSumThrough;
-    while (sum == 0) {
-      __nanosleep(20);
-      sum = fresh(&sums[other]);
-    }
-    u32 through = __ballot_sync(kAllLanes, sum >= kSumThrough);
-    if (bitsBelow(through, lane()) == 0) total += sum & kSumValue;
-    if (through) return warpSum(total);
-  }
-}
-
-DEVICE u32 countVoxels(const Mask& mask) {
-  u32 count = 0;
-#pragma unroll
-  for (u64 word : mask.words) count += __popcll(word);
-  return count;
-}
-
-// finishLeaf writes what surrounds a leaf's mask, and returns its box.
-DEVICE Box finishLeaf(Leaf* leaf, const Mask& mask, Coord origin, u64 firstIndex) {
-  u64 yz = 0, counts = 0;
-  u32 xs = 0, count = 0;
-#pragma unroll
-  for (int x = 0; x < 8; x++) {
-    yz |= mask.words[x];
-    xs |= u32(mask.words[x] != 0) << x;
-    count += __popcll(mask.words[x]);
-    if (x < 7) counts |= u64(count) << 9 * x;
-  }
-  u32 zs = u32(yz) | u32(yz >> 32);
-  zs |= zs >> 16;
-  zs = (zs | zs >> 8) & 0xFF;
-  Coord low{__ffs(xs) - 1, (__ffsll(yz) - 1) >> 3, __ffs(zs) - 1};
-  Coord high{31 - __clz(xs), (63 - __clzll(yz)) >> 3, 31 - __clz(zs)};
-  // Only points that changed between the two passes leave a mask empty.
-  if (xs == 0) low = high = {};
-  leaf->start = {origin + low, u32(high.x - low.x) | (high.y - low.y) << 8 | (high.z - low.z) << 16 | kNodeHasBox << 24};
-  leaf->indexes = {firstIndex, counts};
-  return {origin + low, origin + high};
-}
-
-// writeSlots writes slots [from, to) of a node's masks and table. The child of
+// writeSlots writes kLowerSlots slots of a node's masks and table. The child of
 // rank r lies at firstChild + r * childSize from the node.
 template <u32 Slots>
-DEVICE void writeSlots(InnerNode<Slots>* node, const Children* children, u32 from, u32 to, i64 firstChild, u32 childSize) {
-  for (u32 word = from / 32 + threadIdx.x; word < to / 32; word += kThreads) {
+DEVICE void writeSlots(InnerNode<Slots>* node, const Children* children, u32 from, i64 firstChild, u32 childSize) {
+  constexpr u32 kRounds = kLowerSlots / (2 * kThreads);
+  Children words[kRounds];
+#pragma unroll
+  for (u32 round = 0; round < kRounds; round++) words[round] = children[(from + 2 * (round * kThreads + threadIdx.x)) >> 5];
+  if (threadIdx.x < kLowerWords) {
+    u32 word = from / 32 + threadIdx.x;
     node->valueMask[word] = 0;
     node->childMask[word] = children[word].mask;
   }
   if (from == 0 && threadIdx.x < 4) node->statistics[threadIdx.x] = 0;
-#pragma unroll 4
-  for (u32 slot = from + 2 * threadIdx.x; slot < to; slot += 2 * kThreads) {
-    Children word = children[slot >> 5];
+#pragma unroll
+  for (u32 round = 0; round < kRounds; round++) {
+    u32 slot = from + 2 * (round * kThreads + threadIdx.x);
+    Children word = words[round];
     i64 offset = firstChild + i64(word.rank(slot)) * childSize;
     i64 even = word.has(slot) ? offset : 0, odd = word.has(slot + 1) ? offset + (even ? childSize : 0) : 0;
     __stcs(reinterpret_cast<longlong2*>(&node->table[slot]), longlong2{even, odd});
   }
 }
 
-// growShared adds a box to one that other blocks grow too. Few change it.
-DEVICE void growShared(Box* shared, Box box) {
-  Box seen{{fresh(&shared->low.x), fresh(&shared->low.y), fresh(&shared->low.z)},
-           {fresh(&shared->high.x), fresh(&shared->high.y), fresh(&shared->high.z)}};
-  if (box.low.x < seen.low.x) atomicMin(&shared->low.x, box.low.x);
-  if (box.low.y < seen.low.y) atomicMin(&shared->low.y, box.low.y);
-  if (box.low.z < seen.low.z) atomicMin(&shared->low.z, box.low.z);
-  if (box.high.x > seen.high.x) atomicMax(&shared->high.x, box.high.x);
-  if (box.high.y > seen.high.y) atomicMax(&shared->high.y, box.high.y);
-  if (box.high.z > seen.high.z) atomicMax(&shared->high.z, box.high.z);
+// unite returns the union of boxes to the first warp. The whole block calls it.
+DEVICE Box unite(const Box* boxes, u32 count) {
+  __shared__ Box ofWarps[kThreads / 32];
+  Box box = Box::empty();
+#pragma unroll 4
+  for (u32 i = threadIdx.x; i < count; i += kThreads) box.include(boxes[i]);
+  box = box.overWarp();
+  __syncthreads();  // an earlier call may still be reading
+  if (lane() == 0) ofWarps[threadIdx.x >> 5] = box;
+  __syncthreads();
+  return ofWarps[lane() % (kThreads / 32)].overWarp();
 }
 
-// A block writes a lower node and its leaves.
-KERNEL(write_lowers, kThreads, Assembly) {
-  __shared__ Children children[kLowerWords];
-  __shared__ u16 leafSlots[kLowerSlots];
-  __shared__ Box warpBoxes[kThreads / 32];
-  __shared__ u64 firstIndex;
-  __shared__ u32 taken;
-  for (u32 lowers = args.topology.lowerCount();;) {
-    if (threadIdx.x == 0) taken = atomicAdd(&args.topology.status->lowersTaken, 1);
-    __syncthreads();
-    u32 rank = taken;
-    if (rank >= lowers) return;
-    LowerPlace place = args.lowerPlaces[rank];
-    Counts counts = args.topology.counts[place.grid];
-    u32 firstLower = args.gridPlaces[place.grid].firstLower;
-    Lower* node = reinterpret_cast<Lower*>(args.start(place.grid) + counts.firstLower()) + (rank - firstLower);
-    Leaf* gridLeaves = args.leaves(place.grid);
-    Leaf* leaves = gridLeaves + place.firstLeaf;
-
-    if (threadIdx.x < kLowerWords) {
-      Children word = children[threadIdx.x] = args.lowerChildren[place.id * kLowerWords + threadIdx.x];
-      for (u32 leaf = word.before - place.firstLeaf; word.mask; word.mask &= word.mask - 1) {
-        leafSlots[leaf++] = threadIdx.x * 32 + __ffs(word.mask) - 1;
-      }
-    }
-    u32 voxels = 0;
-    for (u32 leaf = threadIdx.x; leaf < place.leaves; leaf += kThreads) voxels += countVoxels(Mask(leaves[leaf].mask));
-    voxels = blockScan(voxels).total;
-    if (threadIdx.x == 0) publish(&args.voxelSums[rank], kSumOfOne | voxels);
-
-    // The table needs no sum, and writing it gives the nodes before time to publish theirs.
-    writeSlots(node, children, 0, kLowerSlots, reinterpret_cast<u8*>(gridLeaves) - reinterpret_cast<u8*>(node), sizeof(Leaf));
-    if (threadIdx.x < 32) {
-      u64 before = voxelsBefore(args.voxelSums, firstLower, rank);
-      if (threadIdx.x == 0) {
-        publish(&args.voxelSums[rank], kSumThrough | (before + voxels));
-        if (rank + 1 == firstLower + counts.lowers) args.gridPlaces[place.grid].voxels = before + voxels;
-        firstIndex = before + 1;
-      }
-    }
-
-    Box box = Box::empty();
-    for (u32 first = 0, passed = 0; first < place.leaves; first += kThreads) {
-      u32 leaf = first + threadIdx.x;
-      Mask mask = leaf < place.leaves ? leaves[leaf].mask : Mask{};
-      Scan scan = blockScan(countVoxels(mask));
-      if (leaf < place.leaves) {
-        box.include(finishLeaf(&leaves[leaf], mask, leafAt(place.origin, leafSlots[leaf]), firstIndex + passed + scan.before));
-      }
-      passed += scan.total;
-    }
-    box = box.overWarp();
-    if (lane() == 0) warpBoxes[threadIdx.x >> 5] = box;
-    __syncthreads();
-    if (threadIdx.x == kThreads - 1) {  // thread 0 is already taking the next node
-      for (Box other : warpBoxes) box.include(other);
-      node->start = {box, kNodeHasBox};
-      growShared(&args.rootPlaces[place.rootRank].box, box);
-    }
-  }
+DEVICE void writeLower(const Assembly& assembly, u32 rank) {
+  LowerPlace place = assembly.lowerPlaces[rank];
+  Counts counts = assembly.topology.counts[place.grid];
+  u64 offset = counts.firstLower() + (rank - assembly.gridPlaces[place.grid].firstLower) * sizeof(Lower);
+  Lower* node = reinterpret_cast<Lower*>(assembly.start(place.grid) + offset);
+  writeSlots(node, assembly.lowerChildren + place.id * kLowerWords, 0, counts.firstLeaf() - offset, sizeof(Leaf));
+  if (threadIdx.x == 0) node->start = {assembly.lowerBoxes[rank], kNodeHasBox};
 }
 
-// An upper node is too large for one block, so each writes this many of its slots.
-constexpr u32 kUpperPart = 2048, kUpperParts = kUpperSlots / kUpperPart;
+// An upper node is written in parts of the size of a lower node.
+constexpr u32 kUpperParts = kUpperSlots / kLowerSlots;
 
 DEVICE void writeUpperPart(const Assembly& assembly, u32 rank, u32 part) {
   RootPlace place = assembly.rootPlaces[rank];
@@ -162,13 +68,13 @@ DEVICE void writeUpperPart(const Assembly& assembly, u32 rank, u32 part) {
   u64 offset = counts.firstUpper() + (rank - grid.firstRoot) * sizeof(Upper);
   u64 firstChild = counts.firstLower() + (place.firstLower - grid.firstLower) * sizeof(Lower);
   Upper* node = reinterpret_cast<Upper*>(start + offset);
-  writeSlots(node, assembly.upperChildren + u64(place.id) * kUpperWords, part * kUpperPart, (part + 1) * kUpperPart,
-             firstChild - offset, sizeof(Lower));
-  if (part == 0 && threadIdx.x == 0) {
-    node->start = {place.box, kNodeHasBox};
-    RootTile* tiles = reinterpret_cast<RootTile*>(start + sizeof(Header) + sizeof(Root));
-    tiles[rank - grid.firstRoot] = {rootKey(root.origin), i64(offset - sizeof(Header)), 0, 0, 0};
-  }
+  writeSlots(node, assembly.upperChildren + u64(place.id) * kUpperWords, part * kLowerSlots, firstChild - offset, sizeof(Lower));
+  if (part != 0) return;
+  Box box = unite(assembly.lowerBoxes + place.firstLower, place.lowers);
+  if (threadIdx.x != 0) return;
+  node->start = {box, kNodeHasBox};
+  RootTile* tiles = reinterpret_cast<RootTile*>(start + sizeof(Header) + sizeof(Root));
+  tiles[rank - grid.firstRoot] = {rootKey(root.origin), i64(offset - sizeof(Header)), 0, 0, 0};
 }
 
 // boundWorldAxis bounds one world axis over the corners of [low, high + 1].
@@ -188,21 +94,18 @@ DEVICE void boundWorldAxis(Header* header, const Affine<double>& map, Box box, i
   header->worldBox[1][axis] = greatest;
 }
 
-// writeHeader writes a grid's header and root. A warp calls it.
+// writeHeader writes a grid's header and root.
 DEVICE void writeHeader(const Assembly& assembly, u32 grid) {
   GridPlace place = assembly.gridPlaces[grid];
   Counts counts = assembly.topology.counts[grid];
   const Header* given = &assembly.topology.headers[grid];
   Header* header = reinterpret_cast<Header*>(assembly.result + place.offset);
-  for (u32 i = lane(); i < sizeof(Header) / sizeof(uint4); i += 32) {
-    reinterpret_cast<uint4*>(header)[i] = reinterpret_cast<const uint4*>(given)[i];
+  if (threadIdx.x < sizeof(Header) / sizeof(uint4)) {
+    reinterpret_cast<uint4*>(header)[threadIdx.x] = reinterpret_cast<const uint4*>(given)[threadIdx.x];
   }
-  Box box = Box::empty();
-  for (u32 i = lane(); i < counts.uppers; i += 32) box.include(assembly.rootPlaces[place.firstRoot + i].box);
-  box = box.overWarp();
-  __syncwarp();
-  if (lane() < 3) boundWorldAxis(header, given->map.f64, box, lane());
-  if (lane() != 0) return;
+  Box box = unite(assembly.lowerBoxes + place.firstLower, counts.lowers);
+  if (threadIdx.x < 3) boundWorldAxis(header, given->map.f64, box, threadIdx.x);
+  if (threadIdx.x != 0) return;
 
   bool empty = counts.uppers == 0;
   header->flags = kGridBreadthFirst | (empty ? 0 : kGridHasBoxes);
@@ -221,14 +124,16 @@ DEVICE void writeHeader(const Assembly& assembly, u32 grid) {
   *reinterpret_cast<Root*>(header + 1) = {box, u32(counts.uppers)};
 }
 
-// A block writes a grid's header, or a part of an upper node.
-KERNEL(write_uppers, kThreads, Assembly) {
+// A block writes a header, a part of an upper node, or a lower node.
+KERNEL(write_nodes, kThreads, Assembly) {
   if (args.topology.status->overflow) return;
-  u32 grids = args.topology.grids, items = grids + args.topology.rootCount() * kUpperParts;
-  for (u32 item = blockIdx.x; item < items; item += gridDim.x) {
-    if (item >= grids) {
-      writeUpperPart(args, (item - grids) / kUpperParts, (item - grids) % kUpperParts);
-    } else if (threadIdx.x < 32) {
+  u32 firstUpper = args.topology.grids, firstLower = firstUpper + args.topology.rootCount() * kUpperParts;
+  for (u32 item = blockIdx.x, end = firstLower + args.topology.lowerCount(); item < end; item += gridDim.x) {
+    if (item >= firstLower) {
+      writeLower(args, item - firstLower);
+    } else if (item >= firstUpper) {
+      writeUpperPart(args, (item - firstUpper) / kUpperParts, (item - firstUpper) % kUpperParts);
+    } else {
       writeHeader(args, item);
     }
   }

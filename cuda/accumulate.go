@@ -27,15 +27,15 @@ const (
 )
 
 type leafTable struct {
-	table                   table
-	slabs, count, neverFull uintptr
+	table        table
+	slabs, count uintptr
 }
 
 // control is what the host reads back after each step.
 type control struct {
 	status
-	leaves, zero uint32
-	_            uint64
+	leaves, _ uint32
+	_         uint64
 }
 
 // accumulator takes each chunk in steps of no more points than it has room for
@@ -127,7 +127,7 @@ func (a *accumulator) makeRoom(j *job, rows int) (int, error) {
 	return min(rows, min(len(a.slabs)*slabLeaves, a.tableRoom())-a.leaves), nil
 }
 
-func (a *accumulator) tableRoom() int { return a.entries.Size / wideEntrySize * 3 / 4 }
+func (a *accumulator) tableRoom() int { return a.entries.Size / tableEntrySize * 3 / 4 }
 
 func (a *accumulator) start(j *job) error {
 	var p parts
@@ -136,7 +136,7 @@ func (a *accumulator) start(j *job) error {
 	if _, err := p.allocate(j.Memory); err != nil {
 		return err
 	}
-	a.device.count, a.device.neverFull = a.control+unsafe.Offsetof(control{}.leaves), a.control+unsafe.Offsetof(control{}.zero)
+	a.device.count = a.control + unsafe.Offsetof(control{}.leaves)
 	return j.zero(a.control, int(unsafe.Sizeof(control{})))
 }
 
@@ -158,11 +158,11 @@ func (a *accumulator) addSlabs(j *job, count int) error {
 }
 
 func (a *accumulator) growTable(j *job, larger table) error {
-	block, err := j.Alloc(wideEntrySize << larger.bits)
+	block, err := j.Alloc(larger.size())
 	if err != nil {
 		return err
 	}
-	larger.entries = block.Device
+	larger.entries, larger.overflow = block.Device, a.control+unsafe.Offsetof(status{}.overflow) // never set
 	if err := j.zero(block.Device, block.Size); err != nil {
 		return err
 	}
@@ -175,7 +175,7 @@ func (a *accumulator) growTable(j *job, larger table) error {
 	return j.err
 }
 
-func (a *accumulator) everyEntry() work { return threads(a.entries.Size / wideEntrySize) }
+func (a *accumulator) everyEntry() work { return threads(a.entries.Size / tableEntrySize) }
 
 func (a *accumulator) Build(call *backend.Call, header layout.Header) (grids backend.Grids, err error) {
 	err = a.gpu.run(call, func(j *job) (err error) {

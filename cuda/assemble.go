@@ -21,17 +21,19 @@ var (
 	linkLowersKernel  = declare("order", "link_lowers")
 	placeLowersKernel = declare("order", "place_lowers")
 	placeLeavesKernel = declare("order", "place_leaves")
-	writeLowersKernel = declare("write", "write_lowers")
-	writeUppersKernel = declare("write", "write_uppers")
+	writeLeavesKernel = declare("write", "write_leaves")
+	writeNodesKernel  = declare("write", "write_nodes")
 )
 
 // Sizes of the records in topology.cuh that the host never looks into.
 const (
-	rootRecordSize, lowerRecordSize              = 32, 8
-	gridPlaceSize, rootPlaceSize, lowerPlaceSize = 32, 40, 32
+	rootRecordSize, lowerRecordSize              = 32, 32
+	gridPlaceSize, rootPlaceSize, lowerPlaceSize = 32, 16, 32
 	childrenSize                                 = 8
-	wideEntrySize, narrowEntrySize               = 16, 8
 )
+
+// leafTile is the leaves that a block finishes at once.
+const leafTile = 256
 
 type status struct {
 	roots, lowers, overflow, _ uint32
@@ -51,16 +53,21 @@ func (s *status) rejects(first int) (backend.Skipped, error) {
 }
 
 type table struct {
-	entries uintptr
-	bits    int
+	entries  uintptr
+	bits, _  uint32
+	overflow uintptr
 }
 
+const tableEntrySize = 16
+
 // tableFor returns a table with at least that many entries.
-func tableFor(entries int) table { return table{bits: bits.Len(uint(max(entries, 16) - 1))} }
+func tableFor(entries int) table { return table{bits: uint32(bits.Len(uint(max(entries, 16) - 1)))} }
+
+func (t table) size() int { return tableEntrySize << t.bits }
 
 type topology struct {
 	status, counts, headers   uintptr
-	rootTable, lowerTable     table
+	lowerTable, rootTable     table
 	roots, lowers, childMasks uintptr
 	capacity, grids           uint32
 }
@@ -73,7 +80,7 @@ type assembly struct {
 	result                              uintptr
 	gridPlaces, rootPlaces, lowerPlaces uintptr
 	upperChildren, lowerChildren        uintptr
-	voxelSums                           uintptr
+	lowerBoxes, voxelSums               uintptr
 }
 
 // source says which leaves exist, and then what their masks are.
@@ -120,15 +127,15 @@ func (j *job) assemble(headers []layout.Header, src source) (backend.Grids, erro
 	if err := j.stage("write"); err != nil {
 		return grids, err
 	}
-	const partsOfUpper = 16
-	launch(j, writeLowersKernel, blocks(total.Lowers), &a)
-	launch(j, writeUppersKernel, blocks(len(headers)+total.Uppers*partsOfUpper), &a)
+	const partsOfUpper = layout.UpperSlots / layout.LowerSlots
+	launch(j, writeLeavesKernel, threads(total.Leaves), &a)
+	launch(j, writeNodesKernel, blocks(len(headers)+total.Uppers*partsOfUpper+total.Lowers), &a)
 	return grids, j.err
 }
 
 // markAll lets the source mark its leaves, and returns each grid's counts.
 func (j *job) markAll(t *topology, headers []layout.Header, src source) ([]layout.Counts, error) {
-	// The first tables stay under 25 MB. An overflow proves that the result has
+	// The first tables stay under 27 MB. An overflow proves that the result has
 	// that many lower nodes, whose size pays for tables eight times as large.
 	const leastFirst, mostFirst, growth = 1024, 40_000, 8
 	capacity := min(max(src.likelyLowers, leastFirst), mostFirst, max(j.Room()/layout.LowerSize, 16))
@@ -152,7 +159,7 @@ func (j *job) markAll(t *topology, headers []layout.Header, src source) ([]layou
 		if err != nil {
 			return nil, err
 		}
-		launch(j, countNodesKernel, warps(capacity), t)
+		launch(j, countNodesKernel, threads(capacity), t)
 		reported, counts, err := j.readCounts(t)
 		if err != nil {
 			return nil, err
@@ -172,18 +179,20 @@ func (j *job) newTopology(t *topology, capacity, grids int, parameters []byte) (
 	*t = topology{rootTable: tableFor(capacity * 3 / 2), lowerTable: tableFor(capacity * 3), capacity: uint32(capacity), grids: uint32(grids)}
 	var p parts
 	p.add(&t.status, statusSize+grids*int(unsafe.Sizeof(layout.Counts{})))
-	p.add(&t.rootTable.entries, wideEntrySize<<t.rootTable.bits)
-	p.add(&t.lowerTable.entries, narrowEntrySize<<t.lowerTable.bits)
+	p.add(&t.rootTable.entries, t.rootTable.size())
+	p.add(&t.lowerTable.entries, t.lowerTable.size())
 	p.add(&t.childMasks, capacity*layout.LowerSlots/8)
+	p.add(&t.roots, capacity*rootRecordSize)
 	zeroed := p.size
 	p.add(&t.headers, len(parameters))
-	p.add(&t.roots, capacity*rootRecordSize)
 	p.add(&t.lowers, capacity*lowerRecordSize)
 	block, err := p.allocate(j.Memory)
 	if err != nil {
 		return block, err
 	}
 	t.counts = t.status + uintptr(statusSize)
+	t.lowerTable.overflow = t.status + unsafe.Offsetof(status{}.overflow)
+	t.rootTable.overflow = t.lowerTable.overflow
 	return block, j.prepare(block.Device, zeroed, t.headers, parameters)
 }
 
@@ -203,7 +212,8 @@ func (j *job) order(a *assembly, most layout.Counts) error {
 	p.add(&a.lowerPlaces, most.Lowers*lowerPlaceSize)
 	p.add(&a.upperChildren, most.Uppers*layout.UpperSlots/32*childrenSize)
 	p.add(&a.lowerChildren, most.Lowers*layout.LowerSlots/32*childrenSize)
-	p.add(&a.voxelSums, most.Lowers*8)
+	p.add(&a.lowerBoxes, most.Lowers*int(unsafe.Sizeof(layout.Box{})))
+	p.add(&a.voxelSums, roundUp(most.Leaves, leafTile)/leafTile*8)
 	if _, err := p.allocate(j.Memory); err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 const (
 	MaxLeaves = 1<<32 - 1
 	MaxLowers = 1<<22 - 1
-	MaxGrids  = 1<<24 - 1
+	MaxGrids  = 1 << 19
 )
 
 // ErrTooManyLowers is a backend's answer to more than MaxLowers lower nodes.

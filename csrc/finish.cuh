@@ -1,0 +1,111 @@
+// finish.cuh completes the leaves of an Assembly around their masks.
+//
+// Out:   every byte of each leaf, the box of each lower node, and each grid's
+//        number of voxels.
+// Order: a leaf's first index is a sum over all before it. Blocks take tiles of
+//        leaves in order and pass sums on through voxelSums, so one only ever
+//        waits for a block that is already running.
+#pragma once
+#include "topology.cuh"
+
+// A voxel sum is empty, or covers one tile, or the grid that the tile ends in
+// from that grid's start.
+constexpr u64 kSumOfOne = 1ull << 62, kSumThrough = 1ull << 63, kSumValue = kSumOfOne - 1;
+
+// voxelsBefore sums back from a tile to the start of a grid. A warp calls it.
+DEVICE u64 voxelsBefore(const u64* sums, u32 tile) {
+  u64 total = 0;
+  for (i64 other = i64(tile) - 1 - lane();; other -= 32) {
+    u64 sum = other >= 0 ? fresh(&sums[other]) : kSumThrough;
+    while (sum == 0) {
+      __nanosleep(20);
+      sum = fresh(&sums[other]);
+    }
+    u32 through = __ballot_sync(kAllLanes, sum >= kSumThrough);
+    if (bitsBelow(through, lane()) == 0) total += sum & kSumValue;
+    if (through) return warpSum(total);
+  }
+}
+
+DEVICE u64 packCounts(const Mask& mask) {
+  u64 counts = 0, count = 0;
+#pragma unroll
+  for (int x = 0; x < 7; x++) counts |= (count += __popcll(mask.words[x])) << 9 * x;
+  return counts;
+}
+
+// startLeaf writes a leaf's box and flags, and returns the box.
+DEVICE Box startLeaf(Leaf* leaf, const Mask& mask, Coord origin) {
+  u64 yz = 0;
+  u32 xs = 0;
+#pragma unroll
+  for (int x = 0; x < 8; x++) yz |= mask.words[x], xs |= u32(mask.words[x] != 0) << x;
+  u32 zs = u32(yz) | u32(yz >> 32);
+  zs |= zs >> 16;
+  zs = (zs | zs >> 8) & 0xFF;
+  Coord low{__ffs(xs) - 1, (__ffsll(yz) - 1) >> 3, __ffs(zs) - 1};
+  Coord high{31 - __clz(xs), (63 - __clzll(yz)) >> 3, 31 - __clz(zs)};
+  // Only input that changed between the two passes leave a mask empty.
+  if (xs == 0) low = high = {};
+  leaf->start = {origin + low, u32(high.x - low.x) | (high.y - low.y) << 8 | (high.z - low.z) << 16 | kNodeHasBox << 24};
+  return {origin + low, origin + high};
+}
+
+// growBoxes adds each lane's box to boxes[index], unless that is kNoId. A warp
+// calls it, and its lanes mostly agree.
+DEVICE void growBoxes(Box* boxes, u32 index, Box box) {
+  for (u32 left = __ballot_sync(kAllLanes, index != kNoId); left;) {
+    u32 leader = __ffs(left) - 1;
+    bool joins = index == __shfl_sync(kAllLanes, index, leader);
+    Box joint = (joins ? box : Box::empty()).overWarp();
+    left &= ~__ballot_sync(kAllLanes, joins);
+    if (lane() != leader) continue;
+    Box* to = &boxes[index];
+    atomicMin(&to->low.x, joint.low.x), atomicMin(&to->low.y, joint.low.y), atomicMin(&to->low.z, joint.low.z);
+    atomicMax(&to->high.x, joint.high.x), atomicMax(&to->high.y, joint.high.y), atomicMax(&to->high.z, joint.high.z);
+  }
+}
+
+// finishLeaves gives a thread to each leaf, in blocks of kLeafTile. Its mask is
+// maskOf(grid, origin, leaf), which leaves that mask in the leaf.
+template <class MaskOf>
+DEVICE void finishLeaves(const Assembly& assembly, MaskOf maskOf) {
+  __shared__ u32 before[kLeafTile], taken;
+  __shared__ u64 carried;
+  for (u64 leaves = assembly.leafCount();;) {
+    if (threadIdx.x == 0) taken = atomicAdd(&assembly.topology.status->leafTilesTaken, 1);
+    __syncthreads();
+    u32 tile = taken;
+    u64 tileStart = u64(tile) * kLeafTile;
+    if (tileStart >= leaves) return;
+    bool live = tileStart + threadIdx.x < leaves;
+    u32 rank = min(tileStart + threadIdx.x, leaves - 1);
+    u32 grid = lastAtMost(assembly.topology.grids, rank, [&](u32 i) { return assembly.gridPlaces[i].firstLeaf; });
+    u32 gridStart = assembly.gridPlaces[grid].firstLeaf;
+    Leaf* leaf = assembly.leaves(grid) + (rank - gridStart);
+    LeafStart stub{{}, kNoId};
+    Mask mask{};
+    if (live) stub = leaf->start, mask = maskOf(grid, stub.low, leaf);
+
+    u32 voxels = mask.count();
+    Scan scan = blockScan(voxels);
+    before[threadIdx.x] = scan.before;
+    __syncthreads();
+    bool startsHere = gridStart >= tileStart, isLast = threadIdx.x == kLeafTile - 1;
+    u32 ofOtherGrids = startsHere ? before[gridStart - tileStart] : 0;
+    if (isLast) publish(&assembly.voxelSums[tile], (startsHere ? kSumThrough : kSumOfOne) | (scan.total - ofOtherGrids));
+
+    // The boxes need no sum, which gives the tiles before time to publish theirs.
+    growBoxes(assembly.lowerBoxes, stub.extentAndFlags, live ? startLeaf(leaf, mask, stub.low) : Box::empty());
+    if (threadIdx.x >= kLeafTile - 32) {
+      u64 sum = voxelsBefore(assembly.voxelSums, tile);
+      if (isLast) carried = sum;
+      if (isLast && !startsHere) publish(&assembly.voxelSums[tile], kSumThrough | (sum + scan.total));
+    }
+    __syncthreads();
+    if (!live) continue;
+    u64 first = (startsHere ? 0 : carried) + scan.before - ofOtherGrids;
+    leaf->indexes = {first + 1, packCounts(mask)};
+    if (rank + 1 == gridStart + assembly.topology.counts[grid].leaves) assembly.gridPlaces[grid].voxels = first + voxels;
+  }
+}
