@@ -126,3 +126,6 @@ func keepAVX512(b *Block)
 func flagStartsAVX512(b *Block, xBits int32)
 func voxelBitsAVX512(b *Block)
 func splitAVX512(b *Block, h Hasher)
+
+// The stack frames in nodes_amd64.s have room for this many voxels.
+var _ [256]struct{} = [BlockSize]struct{}{}
