@@ -1,6 +1,7 @@
 package grid
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 
@@ -92,6 +93,9 @@ func (a *Accessor) Voxels() iter.Seq2[Coord, int] {
 // Err reports whether the accessor was used after its own Close. Such a use
 // finds no voxels.
 func (a *Accessor) Err() error {
+	if a == nil {
+		return errors.New("the accessor is nil; open one with Grid.Accessor")
+	}
 	if a.misused {
 		return fmt.Errorf("the accessor is %w", ErrClosed)
 	}
@@ -109,6 +113,9 @@ func (a *Accessor) Close() error {
 }
 
 func (a *Accessor) isOpen() bool {
+	if a == nil {
+		return false
+	}
 	if a.storage == nil {
 		a.misused = true
 	}

@@ -142,16 +142,36 @@ func Values[T Element](a *Array) (values []T, err error) {
 }
 
 // Shape returns the array's scalar type and dimensions.
-func (a *Array) Shape() Shape { return a.shape }
+func (a *Array) Shape() Shape {
+	if a == nil {
+		return Shape{}
+	}
+	return a.shape
+}
 
 // Space returns where the array lives.
-func (a *Array) Space() alloc.Space { return a.storage.space }
+func (a *Array) Space() alloc.Space {
+	if a == nil || a.storage == nil {
+		return alloc.Host()
+	}
+	return a.storage.space
+}
 
 // Block returns the array's memory, as [Grid.Block] does.
-func (a *Array) Block() (alloc.Block, error) { return a.storage.liveBlock() }
+func (a *Array) Block() (alloc.Block, error) {
+	if err := a.check("the array"); err != nil {
+		return alloc.Block{}, err
+	}
+	return a.storage.liveBlock()
+}
 
 // UseOn prepares the array for the caller's own work on stream, as [Grid.UseOn] does.
-func (a *Array) UseOn(stream alloc.Stream) error { return a.storage.useOn(stream) }
+func (a *Array) UseOn(stream alloc.Stream) error {
+	if err := a.check("the array"); err != nil {
+		return err
+	}
+	return a.storage.useOn(stream)
+}
 
 // Close frees an owned array once the calls that read it are done, and refuses
 // further use. Closing twice does nothing.

@@ -31,6 +31,7 @@ type Builder struct {
 // NewBuilder returns an empty Builder. It takes the options of FromPoints,
 // except that a mask comes with its chunk.
 func (e *Engine) NewBuilder(t Transform, options ...BuildOption) (*Builder, error) {
+	e = e.orUnusable()
 	o := collect(options)
 	header, err := o.header(t)
 	if o.mask != nil {
@@ -98,6 +99,9 @@ func (b *Builder) Build(ctx context.Context) (*Grid, error) {
 }
 
 func (b *Builder) run(ctx context.Context, body func(*operation) error) error {
+	if b == nil || b.engine == nil {
+		return errors.New("build: the builder is nil; get one from Engine.NewBuilder")
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.voxels == nil {

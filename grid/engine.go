@@ -38,26 +38,34 @@ func init() {
 	}
 }
 
+// orUnusable turns a nil or zero Engine into a view whose every call fails.
+func (e *Engine) orUnusable() *Engine {
+	if e == nil || e.core == nil {
+		return &Engine{core: &engineCore{}, isView: true, err: errors.New("the engine is nil; get one from cpu.New or cuda.New")}
+	}
+	return e
+}
+
 // Backend returns "cpu" or "cuda".
-func (e *Engine) Backend() string { return e.core.Name }
+func (e *Engine) Backend() string { return e.orUnusable().core.Name }
 
 // Device returns the name of the processor.
-func (e *Engine) Device() string { return e.core.Device }
+func (e *Engine) Device() string { return e.orUnusable().core.Device }
 
 // Space returns where the engine's results live.
-func (e *Engine) Space() alloc.Space { return e.core.space }
+func (e *Engine) Space() alloc.Space { return e.orUnusable().core.space }
 
 // Stream returns the stream that the engine queues its work on: nil on the CPU.
-func (e *Engine) Stream() alloc.Stream { return e.stream }
+func (e *Engine) Stream() alloc.Stream { return e.orUnusable().stream }
 
 // On returns a view of e that queues its work, allocations and frees on stream,
 // which must outlive the view's results. A nil stream is the engine's own.
 // A view is cheap, needs no Close, and ends with its engine.
 func (e *Engine) On(stream alloc.Stream) *Engine {
-	view := *e
+	view := *e.orUnusable()
 	view.stream, view.isView = stream, true
 	if stream == nil {
-		view.stream = e.core.Stream
+		view.stream = view.core.Stream
 	}
 	return &view
 }
@@ -65,7 +73,7 @@ func (e *Engine) On(stream alloc.Stream) *Engine {
 // Using returns a view of e that takes scratch and results from resource,
 // which must be of e's space and outlive the view's results.
 func (e *Engine) Using(resource alloc.Resource) *Engine {
-	view := *e
+	view := *e.orUnusable()
 	view.isView = true
 	switch {
 	case resource == nil:
@@ -86,7 +94,7 @@ func (e *Engine) Synchronize(ctx context.Context) error {
 // Close refuses further calls. Those that are running finish, and results stay
 // valid until their own Close. Closing twice, or closing a view, does nothing.
 func (e *Engine) Close() error {
-	if e.isView {
+	if e.orUnusable().isView {
 		return nil
 	}
 	return e.core.close()

@@ -115,16 +115,16 @@ func (op *operation) keepGrid(built backend.Grids, header *layout.Header) *Grid 
 }
 
 // Name returns the grid's name, which may be empty.
-func (g *Grid) Name() string { return g.name }
+func (g *Grid) Name() string { return g.orBlank().name }
 
 // Transform returns where the voxels lie in the world.
-func (g *Grid) Transform() Transform { return g.transform }
+func (g *Grid) Transform() Transform { return g.orBlank().transform }
 
 // Space returns where the grid lives.
-func (g *Grid) Space() alloc.Space { return g.storage.space }
+func (g *Grid) Space() alloc.Space { return g.orBlank().storage.space }
 
 // Size returns the bytes of the grid's buffer.
-func (g *Grid) Size() int { return g.storage.block.Size }
+func (g *Grid) Size() int { return g.orBlank().storage.block.Size }
 
 // Info returns the grid's counts and bounds. The first call for a grid that a
 // GPU has built waits for that build.
@@ -203,6 +203,14 @@ func (g *Grid) check() error {
 		return errors.New("the grid is nil; build one with an Engine, or read one from a file")
 	}
 	return nil
+}
+
+// orBlank lets the methods that cannot fail give zeros for a nil or zero Grid.
+func (g *Grid) orBlank() *Grid {
+	if g.check() != nil {
+		return &Grid{storage: &storage{}}
+	}
+	return g
 }
 
 func (g *Grid) holdOnHost() error {

@@ -26,6 +26,7 @@ func (e *Engine) newMemory(op string) *backend.Memory {
 // run calls body and then frees its scratch. If anything fails, the results
 // that body made are freed too.
 func (e *Engine) run(ctx context.Context, name string, body func(*operation) error) error {
+	e = e.orUnusable()
 	if err := e.core.hold(); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
