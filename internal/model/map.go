@@ -60,7 +60,7 @@ func (a *Affine[T]) ToIndex(world [3]T) (index [3]T) {
 	x, y, z := world[0]-a.Translation[0], world[1]-a.Translation[1], world[2]-a.Translation[2]
 	for axis := range index {
 		row := a.Inverse[3*axis:]
-		index[axis] = fused(x, row[0], fused(y, row[1], T(z*row[2])))
+		index[axis] = fused(x, row[0], fused(y, row[1], product(z, row[2])))
 	}
 	return index
 }
@@ -68,7 +68,7 @@ func (a *Affine[T]) ToIndex(world [3]T) (index [3]T) {
 // Bin returns the voxel of a world position, and whether int32 can hold it.
 func (a *Affine[T]) Bin(world [3]T) (v Voxel, ok bool) {
 	for axis, u := range a.ToIndex(world) {
-		cell := math.Floor(float64(T(u + 0.5)))
+		cell := math.Floor(float64(u + 0.5))
 		if math.IsNaN(cell) || cell < math.MinInt32 || cell > math.MaxInt32 {
 			return Voxel{}, false
 		}
@@ -77,10 +77,15 @@ func (a *Affine[T]) Bin(world [3]T) (v Voxel, ok bool) {
 	return v, true
 }
 
+// product returns a·b, rounded.
+func product[T float32 | float64](a, b T) T {
+	return T(a * b) //nolint:unconvert // it keeps the compiler from fusing the product with a later sum
+}
+
 // fused returns a·b + c, worked out exactly and then rounded once.
 func fused[T float32 | float64](a, b, c T) T {
 	if a == 0 || b == 0 || c == 0 || !isFinite(float64(a), float64(b), float64(c)) {
-		return T(a*b) + c // at most one step rounds, or the result is not finite anyway
+		return product(a, b) + c // at most one step rounds, or the result is not finite anyway
 	}
 	const enough = 4400 // bits from the greatest product of two float64 to the least
 	sum := new(big.Float).SetPrec(enough).Mul(big.NewFloat(float64(a)), big.NewFloat(float64(b)))
