@@ -17,7 +17,7 @@ import (
 // it is called when the engine lets go of its backend.
 func (d *Device) NewEngine(stream *alloctest.Stream, closed func()) *grid.Engine {
 	return backend.NewEngine(backend.Config{
-		Backend: &processor{d, closed}, Name: "simulated", Device: "the model",
+		Backend: &processor{device: d, closed: closed}, Name: "simulated", Device: "the model",
 		Resource: d, HostResource: alloc.Heap(), Stream: stream,
 	}).(*grid.Engine)
 }
@@ -25,6 +25,8 @@ func (d *Device) NewEngine(stream *alloctest.Stream, closed func()) *grid.Engine
 // processor is the backend. Like a GPU's, it waits for its stream only when the
 // host needs an answer.
 type processor struct {
+	// Backend is nil: a test that reaches a method which is not simulated panics.
+	backend.Backend
 	device *Device
 	closed func()
 }
