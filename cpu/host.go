@@ -11,6 +11,7 @@ import (
 
 // host implements backend.Backend. Its work is done when a method returns.
 type host struct {
+	pending
 	threads int
 	path    *kernel.Path
 	owned   *alloc.Mapped // the default resource, if that is in use

@@ -25,16 +25,21 @@ var ErrTooManyLowers = fmt.Errorf("the result does not fit: it has more than %d 
 // queue their work on the call's stream and may return before it has run,
 // but never while it still reads or writes the caller's host memory.
 type Backend interface {
+	Operators
+	Queries
 	// Enter makes the calling goroutine fit to use the backend and its
 	// resources on a stream, until leave is called. It refuses a stream that
 	// the backend cannot work on.
 	Enter(stream alloc.Stream) (leave func(), err error)
 	// Build makes one OnIndex grid for each header, which comes from
 	// layout.NewHeader. Grid i holds the voxels of rows
-	// [offsets[i], offsets[i+1]) of the points, binned by that header's map.
+	// [offsets[i], offsets[i+1]) of the points, binned by that header's map
+	// unless the points have their own.
 	Build(call *Call, points Points, offsets []int, headers []layout.Header) (Grids, Skipped, error)
 	// NewAccumulator returns an empty Accumulator.
 	NewAccumulator() Accumulator
+	// NewRebuilder returns a Rebuilder whose capacity is within the limits.
+	NewRebuilder(call *Call, capacity layout.Counts, header layout.Header) (Rebuilder, error)
 	// Checksum gives each grid a full checksum.
 	Checksum(call *Call, grids Grids) error
 	// Copy copies src to dst, which is packed and of the same shape. Either may
@@ -49,7 +54,7 @@ type Backend interface {
 // Accumulator gathers the voxels of input that is seen only once. Its calls
 // come one at a time and share one Memory, in which it keeps its state.
 type Accumulator interface {
-	// Add adds points, binned by m, and is done with their memory on return.
+	// Add adds points, binned by m and never by their Maps, and is done with their memory on return.
 	// It releases its own scratch. After an error only FreeAll follows.
 	Add(call *Call, points Points, m *layout.Map) (Skipped, error)
 	// Build makes a grid of the voxels so far, and keeps them for further calls.
@@ -68,7 +73,25 @@ type Points struct {
 	// is to be skipped. Non-finite is judged on the input; any other point
 	// that layout.Round refuses is out of range.
 	SkipNonFinite, SkipOutOfRange bool
+	Footprint                     Footprint
+	// Maps, if not nil, has a map for each grid by which to bin its points.
+	// Only the inverses and translations count.
+	Maps []layout.Map
 }
+
+// Footprint says which voxels a point activates.
+type Footprint uint8
+
+// The footprints.
+const (
+	// OneVoxel is layout.Round of the point's position u in index space.
+	OneVoxel Footprint = iota
+	// NearestEight is floor(u) + [0, 1]³, for floats only. The point is out of
+	// range unless all eight lie in int32.
+	NearestEight
+	// WholeLeaf is every voxel of the leaf that holds OneVoxel.
+	WholeLeaf
+)
 
 // Slice returns points [from, to).
 func (p Points) Slice(from, to int) Points {
