@@ -160,9 +160,12 @@ func judgeArray(ctx context.Context, e *grid.Engine, a *grid.Array, want []byte)
 	if bytes.Equal(want, got) {
 		return nil
 	}
+	if len(got) != len(want) {
+		return fmt.Errorf("the array has %d bytes, want %d", len(got), len(want))
+	}
 	at := model.FirstDifference(want, got, 0)
-	return fmt.Errorf("the array has %d bytes and should have %d; from byte %d on it holds [% x], want [% x]",
-		len(got), len(want), at, got[at:min(at+16, len(got))], want[at:min(at+16, len(want))])
+	end := min(at+16, len(want))
+	return fmt.Errorf("from byte %d on, the array holds [% x], want [% x]", at, got[at:end], want[at:end])
 }
 
 func judgeSpace(got, want alloc.Space) error {
