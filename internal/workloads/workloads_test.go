@@ -33,3 +33,18 @@ func TestEveryNameIsFoundAndCanBeResized(t *testing.T) {
 		t.Error("found a workload that does not exist")
 	}
 }
+
+func TestTheSmallBatchIsTheBatchInOneRootTile(t *testing.T) {
+	batch, _ := FindBatch("batch")
+	small, _ := FindBatch("batch-small")
+	if offsets := small.Offsets(); len(offsets) != 257 || offsets[1] != 10_000 || offsets[256] != small.Points {
+		t.Errorf("the offsets are %v, want 256 runs of 10000", offsets)
+	}
+	xyz := small.Resized(10_000).Generate()
+	if low, high := slices.Min(xyz), slices.Max(xyz); low != 64 || high != 192 {
+		t.Errorf("the coordinates span %d to %d, want 64 to 192", low, high)
+	}
+	if !slices.Equal(xyz, batch.Resized(10_000).Moved(128).Generate()) {
+		t.Error("the two batches differ in shape")
+	}
+}
