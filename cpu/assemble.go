@@ -24,6 +24,7 @@ type source interface {
 // assembly is a batch of grids in the making.
 type assembly struct {
 	job
+	site
 	topology *topology
 
 	// The nodes of all grids in the order of the result.
@@ -57,9 +58,21 @@ type lower struct {
 // assemble makes a grid for each header. Nothing is sorted but the lower nodes:
 // child masks, once counted, give every leaf its place.
 func (j job) assemble(src source, headers []layout.Header) (backend.Grids, error) {
-	j.scratch = &scratch{memory: j.Memory} // so that a job may assemble many times
+	return j.assembleAt(site{maxLowers: backend.MaxLowers, place: j.AllocGrids}, src, headers)
+}
+
+// site says where an assembly's result goes.
+type site struct {
+	// More than maxLowers lower nodes end the marking with ErrTooManyLowers.
+	maxLowers int
+	// place gives the memory, of which nothing is written before then.
+	place func([]layout.Counts) (backend.Grids, error)
+}
+
+func (j job) assembleAt(at site, src source, headers []layout.Header) (backend.Grids, error) {
+	j.scratch = &scratch{memory: j.Memory, arena: j.scratch.arena} // so that a job may assemble many times
 	defer j.scratch.release()
-	a := &assembly{job: j}
+	a := &assembly{job: j, site: at}
 	for _, stage := range []struct {
 		name string
 		run  func() error
@@ -80,7 +93,7 @@ func (j job) assemble(src source, headers []layout.Header) (backend.Grids, error
 }
 
 func (a *assembly) mark(src source) (err error) {
-	if a.topology, err = a.newTopology(src.marks()); err != nil {
+	if a.topology, err = a.newTopology(src.marks(), a.maxLowers); err != nil {
 		return err
 	}
 	return src.mark(a.topology)

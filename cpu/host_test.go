@@ -26,13 +26,13 @@ func newHost(threads int) *host {
 }
 
 // newCall returns a call on poisoned memory that the race detector can see.
-func newCall(t *testing.T) *backend.Call {
+func newCall(t testing.TB) *backend.Call {
 	memory := &backend.Memory{Resource: alloctest.Poison(alloc.Heap(), nil)}
 	t.Cleanup(func() { check(t, memory.FreeAll()) })
 	return &backend.Call{Context: t.Context(), Memory: memory}
 }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

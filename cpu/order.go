@@ -21,7 +21,7 @@ func (a *assembly) order(grids int) error {
 	if err != nil {
 		return err
 	}
-	a.result, err = a.AllocGrids(counts)
+	a.result, err = a.place(counts)
 	return err
 }
 

@@ -1,8 +1,6 @@
 package cpu
 
 import (
-	"slices"
-
 	"github.com/voxtree/voxtree/internal/backend"
 	"github.com/voxtree/voxtree/internal/layout"
 )
@@ -39,37 +37,40 @@ func (p *pointSource) marks() int { return p.offsets[len(p.headers)] - p.offsets
 
 func (p *pointSource) mark(t *topology) error {
 	err := p.eachBlock(func(w *worker, grid int) error {
-		w.merge(p.path.MergeLeaves)
-		return t.mark(w, grid)
+		return p.reader.leaves(w, func() error { return t.mark(w, grid) })
 	})
 	p.skipped = totalSkipped(p.workers)
 	return err
 }
 
 func (p *pointSource) fill(a *assembly) error {
+	if p.reader.points.Footprint == backend.WholeLeaf {
+		return a.eachLower(0, func(_ int, l *lower) error {
+			leaves := a.leavesOf(l)
+			for i := range leaves {
+				setWholeLeaf(&leaves[i].Mask)
+			}
+			return nil
+		})
+	}
 	return p.eachBlock(func(w *worker, grid int) error {
-		p.path.VoxelBits(&w.Block)
-		w.merge(p.path.MergeWords)
-		leaves, err := a.findLeaves(&w.Block, grid)
-		if err == nil {
-			w.noteChanges(p.path.SetBits(&w.Block, leaves, w.mostlyNew))
-		}
-		return err
+		return p.reader.words(w, func() error {
+			leaves, err := a.findLeaves(&w.Block, grid)
+			if err == nil {
+				w.noteChanges(p.path.SetBits(&w.Block, leaves, w.mostlyNew))
+			}
+			return err
+		})
 	})
 }
 
-// eachBlock shares out rows, not grids, so that the sizes of a batch's members
-// do not matter. No block spans two grids.
+// eachBlock passes on the voxels of the points. No block spans two grids.
 func (p *pointSource) eachBlock(use func(w *worker, grid int) error) error {
-	return p.each(p.marks(), grainPoints, func(worker, from, to int) (err error) {
-		w := &p.workers[worker]
-		from, to = from+p.offsets[0], to+p.offsets[0]
-		next, _ := slices.BinarySearch(p.offsets, from+1)
-		for grid := next - 1; from < to && err == nil; grid++ {
-			end := min(to, p.offsets[grid+1])
-			err = p.reader.read(w, from, end, &p.headers[grid].Map, func() error { return use(w, grid) })
-			from = end
+	return p.eachSpan(p.offsets, grainPoints, func(worker, grid, from, to int) error {
+		w, m := &p.workers[worker], &p.headers[grid].Map
+		if maps := p.reader.points.Maps; maps != nil {
+			m = &maps[grid]
 		}
-		return err
+		return p.reader.read(w, from, to, m, func() error { return use(w, grid) })
 	})
 }

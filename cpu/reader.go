@@ -40,19 +40,30 @@ func (r *pointReader) read(w *worker, from, to int, m *layout.Map, use func() er
 	return nil
 }
 
-func (r *pointReader) readBlock(w *worker, from, n int, m *layout.Map) error {
-	b, rows := &w.Block, kernel.Rows{Bytes: r.xyz[from*r.pitch:], Pitch: r.pitch}
+// bin fills b with the voxels of n rows, and flags the rows that have one.
+func (r *pointReader) bin(b *kernel.Block, from, n int, m *layout.Map) {
+	rows, bias := kernel.Rows{Bytes: r.xyz[from*r.pitch:], Pitch: r.pitch}, kernel.Nearest
+	if r.points.Footprint == backend.NearestEight {
+		bias = kernel.Below
+	}
 	switch r.points.XYZ.Scalar {
 	case backend.Float32:
-		r.path.BinFloat32(b, rows, n, m)
+		r.path.BinFloat32(b, rows, n, m, float32(bias))
 	case backend.Float64:
-		r.path.BinFloat64(b, rows, n, m)
+		// No float32 is as near as this to the end of int32.
+		if r.path.BinFloat64(b, rows, n, m, bias); r.points.Footprint == backend.NearestEight {
+			unflagLastVoxels(b)
+		}
 	default:
 		r.path.LoadInt32(b, rows, n)
-		if len(r.mask) == 0 {
-			return nil
-		}
 		b.FlagAll()
+	}
+}
+
+func (r *pointReader) readBlock(w *worker, from, n int, m *layout.Map) error {
+	b := &w.Block
+	if r.bin(b, from, n, m); len(r.mask) == 0 && r.points.XYZ.Scalar == backend.Int32 {
+		return nil
 	}
 	var bad [len(b.Flags)]uint64
 	for word := 0; 64*word < n; word++ {

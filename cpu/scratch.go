@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"fmt"
 	"slices"
 	"sync"
 	"unsafe"
@@ -13,6 +14,7 @@ import (
 // refusal it asks for nothing more. It is safe for concurrent use.
 type scratch struct {
 	memory *backend.Memory
+	arena  *arena // if not nil, it serves instead of memory
 
 	mu      sync.Mutex
 	blocks  []alloc.Block
@@ -30,6 +32,13 @@ func take[T any](s *scratch, n int) ([]T, error) {
 	defer s.mu.Unlock()
 	if s.refusal != nil || n == 0 {
 		return nil, s.refusal
+	}
+	if s.arena != nil {
+		start, err := s.arena.cut(n * sizeOf[T]())
+		if s.refusal = err; err != nil {
+			return nil, err
+		}
+		return unsafe.Slice((*T)(start), n), nil
 	}
 	block, err := s.memory.Alloc(n * sizeOf[T]())
 	if s.refusal = err; err != nil {
@@ -67,4 +76,25 @@ func (s *scratch) release() {
 
 // afford returns how many of want things, of size bytes each, to take when they
 // serve speed alone: at least one, and only a sliver of what a budget leaves.
-func (j job) afford(want, size int) int { return max(1, min(want, j.Room()/128/size)) }
+func (j job) afford(want, size int) int {
+	if j.scratch.arena != nil {
+		return max(1, want) // planned for when the arena was made
+	}
+	return max(1, min(want, j.Room()/128/size))
+}
+
+// arena is memory taken ahead of need. Nothing returns to it. One scratch at a
+// time may use it.
+type arena struct{ rest []byte }
+
+// arenaAlign is the alignment of what an arena gives: a cache line.
+const arenaAlign = 64
+
+func (a *arena) cut(size int) (unsafe.Pointer, error) {
+	if size += -size & (arenaAlign - 1); size > len(a.rest) {
+		return nil, fmt.Errorf("a rebuild needs %d bytes more scratch than was planned; please report this bug", size-len(a.rest))
+	}
+	start := unsafe.Pointer(&a.rest[0])
+	a.rest = a.rest[size:]
+	return start, nil
+}

@@ -73,7 +73,9 @@ func (c *accumulator) apply(updates []update) error {
 				return err
 			}
 		}
-		leaf.mask[u.voxel[0]&7] |= u.bits
+		if leaf.mask[u.voxel[0]&7] |= u.bits; u.bits == wholeLeaf {
+			setWholeLeaf(&leaf.mask)
+		}
 	}
 	return nil
 }

@@ -16,6 +16,12 @@ const (
 	entriesPerLower = 4
 	minEntries      = 32
 	maxFirstEntries = 128 << 10
+	minMasks        = 8
+	// The first table and slab are a guess from the number of marks, which stops
+	// where the table would suit the most lower nodes allowed.
+	marksPerEntry = 32
+	marksPerMask  = 1024
+	marksPerLower = marksPerEntry * entriesPerLower
 )
 
 // topology is the set of leaves of a batch of grids: a hash table of lower
@@ -29,20 +35,34 @@ type topology struct {
 	table atomic.Pointer[kernel.Table]
 	masks slabs[kernel.ChildMask]
 
-	mu       sync.Mutex // for inserting
-	lowers   int
-	outgrown []kernel.Table
+	// maskSlabs is masks.starts, stored anew after each insertion's slab. The table
+	// orders the two as well, but in memory that a race detector may not see.
+	maskSlabs atomic.Pointer[[]*kernel.ChildMask]
+
+	mu        sync.Mutex // for inserting
+	maxLowers int
+	lowers    int
+	outgrown  []kernel.Table
 }
 
 // newTopology returns an empty topology, sized for about so many marks.
-func (j job) newTopology(marks int) (*topology, error) {
-	entries := max(minEntries, j.afford(min(marks/32, maxFirstEntries), sizeOf[kernel.Entry]()))
-	firstMasks := j.afford(min(8+marks>>10, 4096), sizeOf[kernel.ChildMask]())
+func (j job) newTopology(marks, maxLowers int) (*topology, error) {
+	marks = min(marks, marksPerLower*maxLowers)
+	entries := max(minEntries, j.afford(min(marks/marksPerEntry, maxFirstEntries), sizeOf[kernel.Entry]()))
+	firstMasks := j.afford(min(minMasks+marks/marksPerMask, 4096), sizeOf[kernel.ChildMask]())
 	t := &topology{
-		path: j.path, scratch: j.scratch, hasher: kernel.NewHasher(layout.LowerShift),
+		path: j.path, scratch: j.scratch, hasher: kernel.NewHasher(layout.LowerShift), maxLowers: maxLowers,
 		masks: newSlabs[kernel.ChildMask](j.scratch, kernel.NodeBits, firstMasks, 2),
 	}
 	return t, t.resize(1 << (bits.Len(uint(entries)) - 1))
+}
+
+// topologySize bounds the bytes that a topology takes, outgrown tables included.
+func topologySize(maxLowers int) int {
+	entries := max(minEntries, 1<<bits.Len(uint(entriesPerLower*maxLowers-1)))
+	// The last slab is as large as the first, or adds half.
+	masks := maxLowers + minMasks + maxLowers/2
+	return 2*entries*sizeOf[kernel.Entry]() + masks*sizeOf[kernel.ChildMask]()
 }
 
 func (t *topology) hasherFor(grid int) kernel.Hasher {
@@ -65,7 +85,7 @@ func (t *topology) mark(w *worker, grid int) error {
 			return err
 		}
 	}
-	w.noteChanges(t.path.MarkLeaves(b, t.masks.starts, w.mostlyNew))
+	w.noteChanges(t.path.MarkLeaves(b, *t.maskSlabs.Load(), w.mostlyNew))
 	return nil
 }
 
@@ -85,7 +105,7 @@ func (t *topology) insert(key kernel.Entry, hash uint32) (uint32, error) {
 	if id := table.Find(key, hash); id != 0 {
 		return id, nil
 	}
-	if t.lowers == backend.MaxLowers {
+	if t.lowers == t.maxLowers {
 		return 0, backend.ErrTooManyLowers
 	}
 	if t.lowers*entriesPerLower >= len(table) {
@@ -95,6 +115,7 @@ func (t *topology) insert(key kernel.Entry, hash uint32) (uint32, error) {
 	}
 	id, _, err := t.masks.extend(1)
 	if err == nil {
+		t.maskSlabs.Store(&t.masks.starts)
 		t.table.Load().Insert(key.WithNode(id), hash)
 		t.lowers++
 	}

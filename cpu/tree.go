@@ -81,18 +81,25 @@ func (t *tree) findLower(x, y, z int32) {
 
 func (t *tree) findUpper(x, y, z int32) {
 	t.upperOrigin, t.upper = layout.Coord{x, y, z}, nil
+	if i := t.findTile(layout.RootKey(t.upperOrigin)); i >= 0 {
+		t.upper = &t.uppers[i]
+	}
+}
+
+// findTile returns the place of the root tile with a key, or -1.
+func (t *tree) findTile(key uint64) int {
 	// With their sign bits flipped, the keys ascend.
 	const sign = 1 << (31 - layout.UpperShift)
 	const signs = sign<<42 | sign<<21 | sign
-	key, low, n := layout.RootKey(t.upperOrigin), 0, len(t.tiles)
+	low, n := 0, len(t.tiles)
 	for ; n > 1; n -= n / 2 {
-		if t.tiles[low+n/2].Key^signs <= key^signs {
-			low += n / 2
-		}
+		notPast := (int64(t.tiles[low+n/2].Key^signs) - int64(key^signs) - 1) >> 63
+		low += n / 2 & int(notPast)
 	}
-	if n == 1 && t.tiles[low].Key == key {
-		t.upper = &t.uppers[low]
+	if n == 0 || t.tiles[low].Key != key {
+		return -1
 	}
+	return low
 }
 
 // childOf returns the leaf in a slot, or nil.

@@ -32,11 +32,9 @@
 	VPUNPCKLQDQ Y3, Y5, Y2; \
 	VPUNPCKHQDQ Y3, Y5, Y3
 
-// The bits of 0.5 and of the ends of int32, as float32 and float64.
-#define HALF32  0x3f000000
+// The bits of the ends of int32, as float32 and float64.
 #define LEAST32 0xcf000000
 #define END32   0x4f000000
-#define HALF64  0x3fe0000000000000
 #define LEAST64 0xc1e0000000000000
 #define END64   0x41e0000000000000
 

@@ -22,9 +22,9 @@ func BenchmarkBlock(b *testing.B) {
 		run  func(*Path)
 	}{
 		{"LoadInt32", func(p *Path) { p.LoadInt32(block, Rows{bytesOf(narrow), 12}, BlockSize) }},
-		{"BinFloat32", func(p *Path) { p.BinFloat32(block, Rows{bytesOf(narrow), 12}, BlockSize, m) }},
-		{"BinFloat32Stride4", func(p *Path) { p.BinFloat32(block, Rows{bytesOf(narrow), 16}, BlockSize, m) }},
-		{"BinFloat64", func(p *Path) { p.BinFloat64(block, Rows{bytesOf(wide), 24}, BlockSize, m) }},
+		{"BinFloat32", func(p *Path) { p.BinFloat32(block, Rows{bytesOf(narrow), 12}, BlockSize, m, Nearest) }},
+		{"BinFloat32Stride4", func(p *Path) { p.BinFloat32(block, Rows{bytesOf(narrow), 16}, BlockSize, m, Nearest) }},
+		{"BinFloat64", func(p *Path) { p.BinFloat64(block, Rows{bytesOf(wide), 24}, BlockSize, m, Nearest) }},
 		{"FlagStarts", func(p *Path) { p.flagStarts(block, leafBits) }},
 		{"Keep", func(p *Path) { p.keep(block) }},
 		{"VoxelBits", func(p *Path) { p.VoxelBits(block) }},

@@ -29,24 +29,30 @@ func (p *Path) LoadInt32(b *Block, rows Rows, n int) {
 	load32From(b, rows.start(), rows.Pitch, bulk, n)
 }
 
-// BinFloat32 fills b with the voxels of the first n rows, exactly as
-// Map.ToIndex32 and Round find them, and flags the rows that have one.
-func (p *Path) BinFloat32(b *Block, rows Rows, n int, m *layout.Map) {
+// What binning adds to a position before it takes the floor.
+const (
+	Nearest = 0.5 // as layout.Round
+	Below   = 0
+)
+
+// BinFloat32 fills b with the voxels floor(Map.ToIndex32 + bias) of the first n
+// rows, and flags the rows that have one.
+func (p *Path) BinFloat32(b *Block, rows Rows, n int, m *layout.Map, bias float32) {
 	p.LoadInt32(b, rows, n)
-	p.bin32(b, m)
+	p.bin32(b, m, bias)
 	b.trimFlags()
 }
 
 // BinFloat64 is BinFloat32 for Map.ToIndex64.
-func (p *Path) BinFloat64(b *Block, rows Rows, n int, m *layout.Map) {
+func (p *Path) BinFloat64(b *Block, rows Rows, n int, m *layout.Map, bias float64) {
 	b.N = n
 	clear(b.Flags[:])
 	bulk := n &^ (widest - 1)
 	if bulk > 0 {
-		p.bin64(b, rows.start(), rows.Pitch, bulk, m)
+		p.bin64(b, rows.start(), rows.Pitch, bulk, m, bias)
 	}
 	if bulk < n {
-		bin64From(b, rows.start(), rows.Pitch, bulk, n, m)
+		bin64From(b, rows.start(), rows.Pitch, bulk, n, m, bias)
 	}
 }
 
@@ -58,7 +64,7 @@ func load32From(b *Block, rows unsafe.Pointer, pitch, from, to int) {
 }
 
 // bin32 replaces the float32s whose bits load32 has left in X, Y and Z.
-func bin32(b *Block, m *layout.Map) {
+func bin32(b *Block, m *layout.Map, bias float32) {
 	clear(b.Flags[:])
 	float := func(bits int32) float32 { return math.Float32frombits(uint32(bits)) }
 	diagonal := m.F32.IsDiagonal()
@@ -70,11 +76,11 @@ func bin32(b *Block, m *layout.Map) {
 			index := m.ToIndex32([3]float32{x, y, z})
 			x, y, z = index[0], index[1], index[2]
 		}
-		b.round(i, float64(x+0.5), float64(y+0.5), float64(z+0.5))
+		b.round(i, float64(x+bias), float64(y+bias), float64(z+bias))
 	}
 }
 
-func bin64From(b *Block, rows unsafe.Pointer, pitch, from, to int, m *layout.Map) {
+func bin64From(b *Block, rows unsafe.Pointer, pitch, from, to int, m *layout.Map, bias float64) {
 	diagonal := m.F64.IsDiagonal()
 	for i := from; i < to; i++ {
 		row := (*[3]float64)(unsafe.Add(rows, i*pitch))
@@ -83,7 +89,7 @@ func bin64From(b *Block, rows unsafe.Pointer, pitch, from, to int, m *layout.Map
 			index := m.ToIndex64(*row)
 			x, y, z = index[0], index[1], index[2]
 		}
-		b.round(i, x+0.5, y+0.5, z+0.5)
+		b.round(i, x+bias, y+bias, z+bias)
 	}
 }
 

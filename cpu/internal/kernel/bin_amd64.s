@@ -55,15 +55,15 @@ loop:
 	VCVTTPS2DQ   Y3, Y3;              \
 	VMOVDQU      Y3, column(DI)(AX*4)
 
-// func bin32AVX2(b *Block, inverse *[9]float32, translation *[3]float32)
-TEXT ·bin32AVX2(SB), NOSPLIT, $0-24
+// func bin32AVX2(b *Block, inverse *[9]float32, translation *[3]float32, bias float32)
+TEXT ·bin32AVX2(SB), NOSPLIT, $0-28
 	MOVQ         b+0(FP), DI
 	MOVQ         inverse+8(FP), R10
 	MOVQ         translation+16(FP), DX
 	VBROADCASTSS (DX), Y9
 	VBROADCASTSS 4(DX), Y10
 	VBROADCASTSS 8(DX), Y11
-	SPLAT32(HALF32, X12, Y12)
+	VBROADCASTSS bias+24(FP), Y12
 	SPLAT32(LEAST32, X13, Y13)
 	SPLAT32(END32, X14, Y14)
 	MOVQ         Block_N(DI), CX
@@ -130,8 +130,8 @@ loop:
 	VMOVMSKPD   Y5, flags;             \
 	LEAQ        (SI)(BX*4), SI
 
-// func bin64AVX2(b *Block, rows unsafe.Pointer, pitch, n int, inverse *[9]float64, translation *[3]float64)
-TEXT ·bin64AVX2(SB), NOSPLIT, $0-48
+// func bin64AVX2(b *Block, rows unsafe.Pointer, pitch, n int, inverse *[9]float64, translation *[3]float64, bias float64)
+TEXT ·bin64AVX2(SB), NOSPLIT, $0-56
 	MOVQ         b+0(FP), DI
 	MOVQ         rows+8(FP), SI
 	MOVQ         pitch+16(FP), BX
@@ -141,7 +141,7 @@ TEXT ·bin64AVX2(SB), NOSPLIT, $0-48
 	VBROADCASTSD (DX), Y9
 	VBROADCASTSD 8(DX), Y10
 	VBROADCASTSD 16(DX), Y11
-	SPLAT64(HALF64, X12, Y12)
+	VBROADCASTSD bias+48(FP), Y12
 	SPLAT64(LEAST64, X13, Y13)
 	SPLAT64(END64, X14, Y14)
 	LEAQ         (BX)(BX*2), R8
@@ -220,12 +220,12 @@ loop:
 	VCVTPS2DQ.RD_SAE Z3, Z3;                  \
 	VMOVDQU32        Z3, column(DI)(AX*4)
 
-// func bin32AVX512(b *Block, inverse *[9]float32, translation *[3]float32)
-TEXT ·bin32AVX512(SB), NOSPLIT, $0-24
+// func bin32AVX512(b *Block, inverse *[9]float32, translation *[3]float32, bias float32)
+TEXT ·bin32AVX512(SB), NOSPLIT, $0-28
 	MOVQ b+0(FP), DI
 	MOVQ inverse+8(FP), R10
 	MOVQ translation+16(FP), R12
-	SPLAT32(HALF32, X12, Z12)
+	VBROADCASTSS bias+24(FP), Z12
 	SPLAT32(LEAST32, X13, Z13)
 	SPLAT32(END32, X14, Z14)
 	MOVQ Block_N(DI), CX
@@ -259,14 +259,14 @@ loop:
 	VCVTPD2DQ.RD_SAE Z3, Y3;                   \
 	VMOVDQU          Y3, column(DI)(AX*4)
 
-// func binPacked64AVX512(b *Block, rows unsafe.Pointer, n int, inverse *[9]float64, translation *[3]float64)
-TEXT ·binPacked64AVX512(SB), NOSPLIT, $0-40
+// func binPacked64AVX512(b *Block, rows unsafe.Pointer, n int, inverse *[9]float64, translation *[3]float64, bias float64)
+TEXT ·binPacked64AVX512(SB), NOSPLIT, $0-48
 	MOVQ      b+0(FP), DI
 	MOVQ      rows+8(FP), SI
 	MOVQ      n+16(FP), CX
 	MOVQ      inverse+24(FP), R10
 	MOVQ      translation+32(FP), R12
-	SPLAT64(HALF64, X12, Z12)
+	VBROADCASTSD bias+40(FP), Z12
 	SPLAT64(LEAST64, X13, Z13)
 	SPLAT64(END64, X14, Z14)
 	VPMOVZXBQ thirds<>(SB), Z6

@@ -65,8 +65,8 @@ type Path struct {
 	Name string
 
 	load32       func(b *Block, rows unsafe.Pointer, pitch, n int)
-	bin32        func(b *Block, m *layout.Map)
-	bin64        func(b *Block, rows unsafe.Pointer, pitch, n int, m *layout.Map)
+	bin32        func(b *Block, m *layout.Map, bias float32)
+	bin64        func(b *Block, rows unsafe.Pointer, pitch, n int, m *layout.Map, bias float64)
 	keep         func(b *Block)
 	flagStarts   func(b *Block, xBits int32)
 	voxelBits    func(b *Block)
@@ -82,10 +82,12 @@ type Path struct {
 }
 
 var portable = Path{
-	Name:         "go",
-	load32:       func(b *Block, rows unsafe.Pointer, pitch, n int) { load32From(b, rows, pitch, 0, n) },
-	bin32:        bin32,
-	bin64:        func(b *Block, rows unsafe.Pointer, pitch, n int, m *layout.Map) { bin64From(b, rows, pitch, 0, n, m) },
+	Name:   "go",
+	load32: func(b *Block, rows unsafe.Pointer, pitch, n int) { load32From(b, rows, pitch, 0, n) },
+	bin32:  bin32,
+	bin64: func(b *Block, rows unsafe.Pointer, pitch, n int, m *layout.Map, bias float64) {
+		bin64From(b, rows, pitch, 0, n, m, bias)
+	},
 	keep:         keep,
 	flagStarts:   flagStarts,
 	voxelBits:    voxelBits,

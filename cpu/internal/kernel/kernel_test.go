@@ -90,14 +90,14 @@ var testMaps = []layout.Map{
 
 var hardValues = []float64{
 	0.5, -0.5, -1.5, 0.49999997, 0.49999999999999994, 8388609, 1 << 31, -1 << 31, 1<<31 - 0.5, 1<<31 - 0.51, 1<<31 - 128,
-	-1<<31 - 0.5, -1<<31 - 0.51, -1<<31 - 256, math.MaxFloat32, math.MaxFloat64, 1e-44, math.NaN(), math.Inf(1), math.Inf(-1),
+	-1<<31 - 0.5, -1<<31 - 0.51, -1<<31 - 256, math.MaxFloat32, math.MaxFloat64, 1e-44, -1e-44, math.NaN(), math.Inf(1), math.Inf(-1),
 }
 
 func checkBinning[T float32 | float64](t *testing.T, r *rand.Rand, n int,
-	bin func(*Block, Rows, int, *layout.Map), toIndex func(*layout.Map, [3]T) [3]T,
+	bin func(*Block, Rows, int, *layout.Map, T), toIndex func(*layout.Map, [3]T) [3]T,
 ) {
-	for k := range 3 * len(testMaps) {
-		m, stride := &testMaps[k/3], 3+k%3
+	for k := range 6 * len(testMaps) {
+		m, stride, bias := &testMaps[k/6], 3+k%3, []T{Nearest, Below}[k%2]
 		values := make([]T, (n-1)*stride+3)
 		for i := range values {
 			// Large values show a wrongly fused or ordered step in the voxel itself.
@@ -107,14 +107,17 @@ func checkBinning[T float32 | float64](t *testing.T, r *rand.Rand, n int,
 			}
 		}
 		b := walk(r, 1)
-		bin(b, Rows{atPageEnd(t, bytesOf(values)), stride * int(unsafe.Sizeof(values[0]))}, n, m)
+		bin(b, Rows{atPageEnd(t, bytesOf(values)), stride * int(unsafe.Sizeof(values[0]))}, n, m, bias)
 		for i := range BlockSize {
 			want, ok := layout.Coord{}, false
-			if i < n {
+			if i < n && bias == Nearest {
 				want, ok = layout.Round(toIndex(m, [3]T(values[i*stride:])))
+			} else if i < n {
+				u := toIndex(m, [3]T(values[i*stride:]))
+				want, ok = layout.Round([3]float64{math.Floor(float64(u[0])), math.Floor(float64(u[1])), math.Floor(float64(u[2]))})
 			}
 			if flag := layout.IsSet(b.Flags[:], i); flag != ok || ok && b.Voxel(i) != want {
-				t.Fatalf("map %d, stride %d, row %d of %d: got %v, %v; want %v, %v", k/3, stride, i, n, b.Voxel(i), flag, want, ok)
+				t.Fatalf("map %d, stride %d, row %d of %d: got %v, %v; want %v, %v", k/6, stride, i, n, b.Voxel(i), flag, want, ok)
 			}
 		}
 	}

@@ -18,7 +18,7 @@ func vectorPaths() []*Path {
 	avx2 := Path{
 		Name:         "avx2",
 		load32:       load32AVX2,
-		bin32:        func(b *Block, m *layout.Map) { bin32AVX2(b, &m.F32.Inverse, &m.F32.Translation) },
+		bin32:        func(b *Block, m *layout.Map, bias float32) { bin32AVX2(b, &m.F32.Inverse, &m.F32.Translation, bias) },
 		bin64:        bin64AnyPitch,
 		keep:         keepAVX2,
 		flagStarts:   flagStartsAVX2,
@@ -45,12 +45,12 @@ func vectorPaths() []*Path {
 			load32AVX2(b, rows, pitch, n)
 		}
 	}
-	avx512.bin32 = func(b *Block, m *layout.Map) { bin32AVX512(b, &m.F32.Inverse, &m.F32.Translation) }
-	avx512.bin64 = func(b *Block, rows unsafe.Pointer, pitch, n int, m *layout.Map) {
+	avx512.bin32 = func(b *Block, m *layout.Map, bias float32) { bin32AVX512(b, &m.F32.Inverse, &m.F32.Translation, bias) }
+	avx512.bin64 = func(b *Block, rows unsafe.Pointer, pitch, n int, m *layout.Map, bias float64) {
 		if pitch == 3*8 {
-			binPacked64AVX512(b, rows, n, &m.F64.Inverse, &m.F64.Translation)
+			binPacked64AVX512(b, rows, n, &m.F64.Inverse, &m.F64.Translation, bias)
 		} else {
-			bin64AnyPitch(b, rows, pitch, n, m)
+			bin64AnyPitch(b, rows, pitch, n, m, bias)
 		}
 	}
 	avx512.keep, avx512.flagStarts = keepAVX512, flagStartsAVX512
@@ -58,8 +58,8 @@ func vectorPaths() []*Path {
 	return []*Path{&avx2, &avx512}
 }
 
-func bin64AnyPitch(b *Block, rows unsafe.Pointer, pitch, n int, m *layout.Map) {
-	bin64AVX2(b, rows, pitch, n, &m.F64.Inverse, &m.F64.Translation)
+func bin64AnyPitch(b *Block, rows unsafe.Pointer, pitch, n int, m *layout.Map, bias float64) {
+	bin64AVX2(b, rows, pitch, n, &m.F64.Inverse, &m.F64.Translation, bias)
 }
 
 // setLanes lists, a byte each, the bits that are set in its index.
@@ -104,8 +104,8 @@ func Prefetch(lines []unsafe.Pointer)
 // The Go twin of each of these has its name, less the suffix.
 
 func load32AVX2(b *Block, rows unsafe.Pointer, pitch, n int)
-func bin32AVX2(b *Block, inverse *[9]float32, translation *[3]float32)
-func bin64AVX2(b *Block, rows unsafe.Pointer, pitch, n int, inverse *[9]float64, translation *[3]float64)
+func bin32AVX2(b *Block, inverse *[9]float32, translation *[3]float32, bias float32)
+func bin64AVX2(b *Block, rows unsafe.Pointer, pitch, n int, inverse *[9]float64, translation *[3]float64, bias float64)
 func keepAVX2(b *Block)
 func flagStartsAVX2(b *Block, xBits int32)
 func voxelBitsAVX2(b *Block)
@@ -120,8 +120,8 @@ func countVoxelsAsm(leaves []layout.Leaf) int
 func finishLeavesAVX2(leaves []layout.Leaf, children *ChildMask, origin *layout.Coord, first uint64, box *layout.Box) bool
 
 func loadPacked32AVX512(b *Block, rows unsafe.Pointer, n int)
-func bin32AVX512(b *Block, inverse *[9]float32, translation *[3]float32)
-func binPacked64AVX512(b *Block, rows unsafe.Pointer, n int, inverse *[9]float64, translation *[3]float64)
+func bin32AVX512(b *Block, inverse *[9]float32, translation *[3]float32, bias float32)
+func binPacked64AVX512(b *Block, rows unsafe.Pointer, n int, inverse *[9]float64, translation *[3]float64, bias float64)
 func keepAVX512(b *Block)
 func flagStartsAVX512(b *Block, xBits int32)
 func voxelBitsAVX512(b *Block)
