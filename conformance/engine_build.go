@@ -141,9 +141,9 @@ func (j job) buildFrom(ctx context.Context, e *grid.Engine, points, mask *grid.A
 
 func (j job) add(ctx context.Context, b *grid.Builder, points, mask *grid.Array) error {
 	if j.Kind == model.Int32 {
-		return b.AddVoxels(ctx, points, mask)
+		return b.AddVoxels(ctx, points, grid.WithMask(mask))
 	}
-	return b.AddPoints(ctx, points, mask)
+	return b.AddPoints(ctx, points, grid.WithMask(mask))
 }
 
 func (s stagedJob) build(ctx context.Context, t tester, e *grid.Engine, skipped *skipCounts) (g *grid.Grid, err error) {

@@ -92,7 +92,7 @@ func describe(buffer []byte) description {
 			Type: "OnIndex", Class: "IndexGrid", Voxels: int(h.Voxels),
 			Leaves: int(h.Leaves), LowerNodes: int(h.Lowers), UpperNodes: int(h.Uppers),
 			Bounds:   grid.Box{Min: coordOf(h.Bounds.Min), Max: coordOf(h.Bounds.Max)},
-			WorldMin: h.WorldMin, WorldMax: h.WorldMax,
+			WorldMin: h.WorldMin, WorldMax: h.WorldMax, Size: len(buffer),
 		},
 	}
 }

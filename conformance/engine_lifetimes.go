@@ -101,7 +101,7 @@ func testSharedBuilder(t *testing.T, e *grid.Engine) {
 	var group errgroup.Group
 	for i := range goroutines {
 		chunk := staged.points.rows(t, i*rows, (i+1)*rows)
-		group.Go(func() error { return builder.AddVoxels(t.Context(), chunk, nil) })
+		group.Go(func() error { return builder.AddVoxels(t.Context(), chunk) })
 	}
 	require(t, group.Wait())
 	requireBuilt(t, e, builder, staged.answer().buffer)

@@ -246,10 +246,10 @@ func testMixedChunks(t *testing.T, e *grid.Engine) {
 	reused := make([]float32, 3)
 	for i := range 3 {
 		reused[0] = float32(i)
-		require(t, builder.AddPoints(t.Context(), grid.Rows(reused, 3), nil))
+		require(t, builder.AddPoints(t.Context(), grid.Rows(reused, 3)))
 		reused[0] = -100
 	}
-	require(t, builder.AddPoints(t.Context(), grid.Rows([]float64{0, 5, 0, 1, 0, 6, 0, 1}, 4), grid.Rows([]bool{false, true}, 1)))
-	require(t, builder.AddVoxels(t.Context(), grid.Coords([]grid.Coord{{Z: 7}, {X: 2}}), nil))
+	require(t, builder.AddPoints(t.Context(), grid.Rows([]float64{0, 5, 0, 1, 0, 6, 0, 1}, 4), grid.WithMask(grid.Rows([]bool{false, true}, 1))))
+	require(t, builder.AddVoxels(t.Context(), grid.Coords([]grid.Coord{{Z: 7}, {X: 2}})))
 	requireBuilt(t, e, builder, jobAt(model.Int32, f, []model.Voxel{{0, 0, 0}, {2, 0, 0}, {4, 0, 0}, {0, 12, 0}, {0, 0, 7}}).answer().buffer)
 }

@@ -40,7 +40,7 @@ func buildInChunks(t testing.TB, engine *grid.Engine, xyz []int32, rows int) (*g
 	builder := must(engine.NewBuilder(grid.Uniform(1)))(t)
 	defer builder.Close()
 	for chunk := range slices.Chunk(xyz, 3*rows) {
-		if err := builder.AddVoxels(t.Context(), grid.Rows(chunk, 3), nil); err != nil {
+		if err := builder.AddVoxels(t.Context(), grid.Rows(chunk, 3)); err != nil {
 			return nil, err
 		}
 	}

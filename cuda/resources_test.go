@@ -83,7 +83,7 @@ func checkNoDriverAllocation(t *testing.T, device *cuda.Device) {
 	kept(engine.Upload(ctx, kept(engine.Download(ctx, fromHost))(t)))(t)
 	kept(engine.FromVoxels(ctx, onDevice, unit))(t)
 	builder := kept(engine.NewBuilder(unit))(t)
-	check(t, builder.AddVoxels(ctx, voxels, nil))
+	check(t, builder.AddVoxels(ctx, voxels))
 	requireCPUBytes(t, engine, kept(builder.Build(ctx))(t), voxels)
 
 	if calls := device.Driver().Allocations() - before; calls != 0 {

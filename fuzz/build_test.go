@@ -153,7 +153,7 @@ func (in *buildInput) build(ctx context.Context, engine *grid.Engine, transform 
 	defer builder.Close()
 	for from := 0; from < n; from += chunk {
 		to := min(from+chunk, n)
-		if err := add(builder, ctx, in.rows(from, to), in.mask(from, to)); err != nil {
+		if err := add(builder, ctx, in.rows(from, to), grid.WithMask(in.mask(from, to))); err != nil {
 			return nil, err
 		}
 	}

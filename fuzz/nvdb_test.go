@@ -132,8 +132,16 @@ func checkBorrowedGrid(t *testing.T, data []byte) {
 	}
 	copy(block.Bytes(), data)
 	g, err := grid.Borrow(t.Context(), block.Bytes())
-	if checkGridRefusal(t, err); err == nil {
+	if checkGridRefusal(t, err); err == nil && g.Len() == 1 {
 		walkAndClose(t, g)
+	} else if err == nil {
+		members, err := g.Infos(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, member := range members {
+			checkBorrowedGrid(t, data[member.Offset:][:member.Size])
+		}
 	}
 	if err := alloc.Heap().Free(block, nil); err != nil {
 		t.Fatal(err)

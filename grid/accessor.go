@@ -27,8 +27,11 @@ type Leaf struct {
 	FirstIndex int
 }
 
-// Accessor opens an Accessor. It fails for a closed grid and for a device grid.
+// Accessor opens an Accessor. It fails for a closed grid, a device grid and a batch.
 func (g *Grid) Accessor() (*Accessor, error) {
+	if g.Len() > 1 {
+		return nil, fmt.Errorf("the grid is a batch of %d, and an accessor reads one grid; take it out with Engine.Member", g.Len())
+	}
 	if err := g.holdOnHost(); err != nil {
 		return nil, err
 	}

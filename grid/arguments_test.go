@@ -43,8 +43,8 @@ func TestBadArgumentsAreExplainedBeforeAnyWork(t *testing.T) {
 		{errorOf(e.FromPoints(ctx, points, grid.Transform{})), "voxel size [0 0 0]", "above 0"},
 		{errorOf(e.NewBuilder(grid.Uniform(math.NaN()))), "voxel size [NaN NaN NaN]", "finite"},
 		{errorOf(e.NewBuilder(unit, grid.WithMask(grid.Rows([]bool{true}, 1)))), "no WithMask", "with that chunk"},
-		{builder.AddPoints(ctx, voxels, nil), "not int32", "as voxels"},
-		{builder.AddVoxels(ctx, voxels, grid.Rows([]bool{true}, 1)), "the mask has 1 rows", "give 4 rows"},
+		{builder.AddPoints(ctx, voxels), "not int32", "as voxels"},
+		{builder.AddVoxels(ctx, voxels, grid.WithMask(grid.Rows([]bool{true}, 1))), "the mask has 1 rows", "give 4 rows"},
 		{errorOf(e.Upload(ctx, nil)), "upload: the grid is nil", "build one"},
 		{errorOf(e.Download(ctx, &grid.Grid{})), "download: the grid is nil", "build one"},
 		{errorOf(e.UploadArray(ctx, nil)), "upload: the array is nil", "grid.Rows"},
@@ -58,12 +58,12 @@ func TestBadArgumentsAreExplainedBeforeAnyWork(t *testing.T) {
 		t.Errorf("the refused calls allocated %+v", usage)
 	}
 	// A refused argument does not break a Builder.
-	require(t, builder.AddVoxels(ctx, voxels, nil))
+	require(t, builder.AddVoxels(ctx, voxels))
 }
 
 // Every method is called, with zero arguments, so that new ones are covered too.
 func TestNilAndZeroValuesNeverPanic(t *testing.T) {
-	for _, zero := range []any{&grid.Engine{}, &grid.Grid{}, &grid.Array{}, &grid.Builder{}, &grid.Accessor{}} {
+	for _, zero := range []any{&grid.Engine{}, &grid.Grid{}, &grid.Array{}, &grid.Builder{}, &grid.Rebuilder{}, &grid.Accessor{}} {
 		for _, receiver := range []reflect.Value{reflect.ValueOf(zero), reflect.Zero(reflect.TypeOf(zero))} {
 			for method, call := range receiver.Methods() {
 				results := callWithZeros(t.Context(), call)
@@ -124,7 +124,7 @@ func TestOneCounterCanServeBothKindsOfSkip(t *testing.T) {
 	builder := must(e.NewBuilder(unit, options...))(t)
 	for range 2 {
 		counts = append(counts, skipped)
-		require(t, builder.AddPoints(t.Context(), points, nil))
+		require(t, builder.AddPoints(t.Context(), points))
 	}
 	if counts = append(counts, skipped); !reflect.DeepEqual(counts, []int{3, 0, 3, 6}) {
 		t.Errorf("after a build, a new builder and two chunks the counts were %v, want 3, 0, 3 and 6", counts)
@@ -135,17 +135,17 @@ func TestAFailedChunkBreaksItsBuilder(t *testing.T) {
 	e, stats := newEngine(t)
 	ctx := t.Context()
 	builder := must(e.NewBuilder(unit))(t)
-	require(t, builder.AddVoxels(ctx, grid.Coords(someVoxels), nil))
+	require(t, builder.AddVoxels(ctx, grid.Coords(someVoxels)))
 
 	cancelled, cancel := context.WithCancel(ctx)
 	cancel()
-	if err := builder.AddVoxels(cancelled, grid.Coords(someVoxels), nil); !errors.Is(err, context.Canceled) {
+	if err := builder.AddVoxels(cancelled, grid.Coords(someVoxels)); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled chunk gave %v", err)
 	}
 	// That chunk was never read, so it neither breaks the builder nor counts.
-	first := builder.AddPoints(ctx, grid.Rows([]float32{0, 0, 0, 1, 2, 3e9}, 3), nil)
+	first := builder.AddPoints(ctx, grid.Rows([]float32{0, 0, 0, 1, 2, 3e9}, 3))
 	wantLive(t, stats, 0)
-	for _, err := range []error{first, builder.AddVoxels(ctx, grid.Coords(nil), nil), errorOf(builder.Build(ctx))} {
+	for _, err := range []error{first, builder.AddVoxels(ctx, grid.Coords(nil)), errorOf(builder.Build(ctx))} {
 		bad, ok := errors.AsType[*grid.PointError](err)
 		if !ok || *bad != (grid.PointError{Index: 5, Position: grid.Vec3{1, 2, 3e9}}) || !bad.IsFinite() {
 			t.Errorf("got %v, want a PointError for point 5", err)

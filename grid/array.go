@@ -71,6 +71,8 @@ func (s Shape) checked() (Shape, int, error) {
 	return s, s.over(alloc.Block{}).Span(), nil
 }
 
+func (s Shape) describe() string { return fmt.Sprintf("%d rows of %d %v", s.Rows, s.Width, s.Scalar) }
+
 func (s Shape) over(block alloc.Block) backend.Array {
 	array := backend.Packed(block, backend.Scalar(s.Scalar), s.Rows, s.Width)
 	array.Stride = s.Stride
@@ -83,7 +85,10 @@ func (s Shape) over(block alloc.Block) backend.Array {
 type Array struct {
 	storage *storage
 	shape   Shape
-	err     error // from Rows, which reports it at the first use
+	err     error // from Rows or Slice, which report it at the first use
+	// A view starts offset bytes into the storage, which it does not own.
+	isView bool
+	offset int
 }
 
 // Rows borrows a slice as rows of width elements. A builder reads the first
@@ -141,6 +146,22 @@ func Values[T Element](a *Array) (values []T, err error) {
 	return values, a.storage.release()
 }
 
+// Slice returns a view of rows [from, to), which shares the array's memory. It
+// needs no Close, and ends when the array is closed. If the array lacks those
+// rows, the first call that uses the view fails.
+func (a *Array) Slice(from, to int) *Array {
+	err := a.check("the sliced array")
+	if err == nil && (from < 0 || from > to || to > a.shape.Rows) {
+		err = fmt.Errorf("an array of %d rows has no rows [%d, %d); give Slice 0 <= from <= to <= %[1]d", a.shape.Rows, from, to)
+	}
+	if err != nil {
+		return &Array{storage: borrowedStorage("the array", a.Space(), alloc.Block{}), err: err}
+	}
+	view := *a
+	view.isView, view.offset, view.shape.Rows = true, a.offset+from*a.plain().Pitch(), to-from
+	return &view
+}
+
 // Shape returns the array's scalar type and dimensions.
 func (a *Array) Shape() Shape {
 	if a == nil {
@@ -162,7 +183,10 @@ func (a *Array) Block() (alloc.Block, error) {
 	if err := a.check("the array"); err != nil {
 		return alloc.Block{}, err
 	}
-	return a.storage.liveBlock()
+	if _, err := a.storage.liveBlock(); err != nil {
+		return alloc.Block{}, err
+	}
+	return a.block(), nil
 }
 
 // UseOn prepares the array for the caller's own work on stream, as [Grid.UseOn] does.
@@ -174,9 +198,9 @@ func (a *Array) UseOn(stream alloc.Stream) error {
 }
 
 // Close frees an owned array once the calls that read it are done, and refuses
-// further use. Closing twice does nothing.
+// further use. Closing twice, or closing a view from Slice, does nothing.
 func (a *Array) Close() error {
-	if a == nil || a.storage == nil {
+	if a == nil || a.storage == nil || a.isView {
 		return nil
 	}
 	return a.storage.close()
@@ -189,7 +213,14 @@ func (a *Array) check(role string) error {
 	return a.err
 }
 
-func (a *Array) plain() backend.Array { return a.shape.over(a.storage.block) }
+func (a *Array) block() alloc.Block {
+	if !a.isView {
+		return a.storage.block
+	}
+	return subBlock(a.storage.block, a.offset, a.shape.over(alloc.Block{}).Span())
+}
+
+func (a *Array) plain() backend.Array { return a.shape.over(a.block()) }
 
 // readArray is read for an Array; role names it in errors.
 func (op *operation) readArray(role string, a *Array) (backend.Array, error) {

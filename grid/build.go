@@ -15,6 +15,7 @@ type inputKind int
 const (
 	worldPoints inputKind = iota
 	voxelCoords
+	pointsOrVoxels // whichever the scalar type says
 )
 
 // FromPoints builds the grid of the voxels that hold at least one point. The
@@ -25,65 +26,71 @@ const (
 // The points may be on the host or in the engine's space. They are read twice,
 // and scratch grows with the grid's nodes, not with the points.
 func (e *Engine) FromPoints(ctx context.Context, points *Array, t Transform, options ...BuildOption) (*Grid, error) {
-	return e.build(ctx, worldPoints, points, t, collect(options))
+	return e.build(ctx, worldPoints, points, []int{0, points.Shape().Rows}, []Transform{t}, collect(options))
 }
 
 // FromVoxels is FromPoints for Int32 voxel coordinates, which t does not move.
 func (e *Engine) FromVoxels(ctx context.Context, voxels *Array, t Transform, options ...BuildOption) (*Grid, error) {
-	return e.build(ctx, voxelCoords, voxels, t, collect(options))
+	return e.build(ctx, voxelCoords, voxels, []int{0, voxels.Shape().Rows}, []Transform{t}, collect(options))
 }
 
-func (e *Engine) build(ctx context.Context, kind inputKind, rows *Array, t Transform, o *buildOptions) (*Grid, error) {
+func (e *Engine) build(ctx context.Context, kind inputKind, rows *Array, offsets []int, transforms []Transform, o *buildOptions) (*Grid, error) {
 	return produce(ctx, e, "build", func(op *operation) (*Grid, error) {
-		header, err := o.header(t)
+		if err := backend.First(rows.check("the input array"), checkOffsets(offsets, rows.Shape().Rows)); err != nil {
+			return nil, err
+		}
+		headers, err := o.headers(transforms, len(offsets)-1)
 		if err != nil {
 			return nil, err
 		}
-		points, err := op.readPoints(kind, rows, o.mask, o)
+		points, err := op.readPoints(kind, rows, headers, o)
 		if err != nil {
 			return nil, err
 		}
-		built, skipped, err := op.backend.Build(&op.Call, points, []int{0, points.XYZ.Rows}, []layout.Header{header})
+		built, skipped, err := op.backend.Build(&op.Call, points, offsets, headers)
 		if err != nil {
 			return nil, op.describeBadPoint(err, points, 0)
 		}
 		o.report(skipped)
-		return op.finishGrid(built, &header, o)
+		return op.keepGrid(built, headers, o.checksum)
 	})
 }
 
-func (op *operation) finishGrid(built backend.Grids, header *layout.Header, o *buildOptions) (*Grid, error) {
-	g := op.keepGrid(built, header)
-	if !o.checksum {
-		return g, nil
+// readPositions returns the first three columns of an array of points or voxels.
+func (op *operation) readPositions(role string, kind inputKind, rows *Array) (backend.Array, error) {
+	xyz, err := op.readArray(role, rows)
+	if err != nil {
+		return xyz, err
 	}
-	if err := op.Stage("checksum"); err != nil {
-		return nil, err
+	switch shape, isFloat := rows.shape, xyz.Scalar == backend.Float32 || xyz.Scalar == backend.Float64; {
+	case kind == voxelCoords && shape.Scalar != Int32:
+		err = fmt.Errorf("voxel coordinates must be int32, not %v; convert them, or give world positions as points", shape.Scalar)
+	case kind == worldPoints && !isFloat:
+		err = fmt.Errorf("points must be float32 or float64, not %v; convert them, or give int32 coordinates as voxels", shape.Scalar)
+	case !isFloat && shape.Scalar != Int32:
+		err = fmt.Errorf("positions must be float32 or float64 points, or int32 voxels, not %v; convert them", shape.Scalar)
+	case shape.Width < 3:
+		err = fmt.Errorf("%s has %d columns; give at least x, y and z", role, shape.Width)
 	}
-	return g, op.backend.Checksum(&op.Call, built)
+	xyz.Width = 3
+	return xyz, err
 }
 
-func (op *operation) readPoints(kind inputKind, rows, mask *Array, o *buildOptions) (backend.Points, error) {
-	points := backend.Points{SkipNonFinite: o.skipNonFinite, SkipOutOfRange: o.skipOutOfRange}
-	var err error
-	if points.XYZ, err = op.readArray("the input array", rows); err != nil {
+// readPoints returns the input of a build of grids with the given headers.
+func (op *operation) readPoints(kind inputKind, rows *Array, headers []layout.Header, o *buildOptions) (points backend.Points, err error) {
+	points = backend.Points{SkipNonFinite: o.skipNonFinite, SkipOutOfRange: o.skipOutOfRange, Footprint: o.footprint()}
+	if points.XYZ, err = op.readPositions("the input array", kind, rows); err != nil {
 		return points, err
 	}
-	switch shape := rows.shape; {
-	case kind == voxelCoords && shape.Scalar != Int32:
-		return points, fmt.Errorf("voxel coordinates must be int32, not %v; convert them, or give world positions as points", shape.Scalar)
-	case kind == worldPoints && shape.Scalar != Float32 && shape.Scalar != Float64:
-		return points, fmt.Errorf("points must be float32 or float64, not %v; convert them, or give int32 coordinates as voxels", shape.Scalar)
-	case shape.Width < 3:
-		return points, fmt.Errorf("the input has %d columns; give at least x, y and z", shape.Width)
+	if kind == voxelCoords && (o.hasPoses || o.nearestEight) {
+		return points, errors.New("WithPose and NearestEight are for world points, not voxels; leave them out, or give points")
 	}
-	points.XYZ.Width = 3
-	if mask == nil {
-		return points, nil
+	if points.Maps, err = o.posedMaps(headers); err != nil || o.mask == nil {
+		return points, err
 	}
-	points.Mask, err = op.readMask(mask, rows.shape.Rows, "point")
-	if err == nil && mask.Space() != rows.Space() {
-		err = fmt.Errorf("the mask is in %v memory and the points are in %v memory; put both in one place", mask.Space(), rows.Space())
+	points.Mask, err = op.readMask(o.mask, rows.shape.Rows, "point")
+	if err == nil && o.mask.Space() != rows.Space() {
+		err = fmt.Errorf("the mask is in %v memory and the points are in %v memory; put both in one place", o.mask.Space(), rows.Space())
 	}
 	return points, err
 }
@@ -95,8 +102,7 @@ func (op *operation) readMask(mask *Array, count int, thing string) (backend.Arr
 		return flags, err
 	}
 	if shape := mask.shape; shape.Scalar != Bool && shape.Scalar != Uint8 || shape.Width != 1 || shape.Rows != count {
-		err = fmt.Errorf("the mask has %d rows of %d %v; give %d rows of one bool or uint8, one for each %s",
-			shape.Rows, shape.Width, shape.Scalar, count, thing)
+		err = fmt.Errorf("the mask has %s; give %d rows of one bool or uint8, one for each %s", shape.describe(), count, thing)
 	}
 	return flags, err
 }

@@ -18,7 +18,7 @@ import (
 type Builder struct {
 	engine  *Engine
 	options *buildOptions
-	header  layout.Header
+	headers []layout.Header // of the one grid
 
 	mu      sync.Mutex
 	memory  *backend.Memory
@@ -29,14 +29,11 @@ type Builder struct {
 }
 
 // NewBuilder returns an empty Builder. It takes the options of FromPoints,
-// except that a mask comes with its chunk.
+// except that a mask or a pose comes with its chunk.
 func (e *Engine) NewBuilder(t Transform, options ...BuildOption) (*Builder, error) {
 	e = e.orUnusable()
 	o := collect(options)
-	header, err := o.header(t)
-	if o.mask != nil {
-		err = errors.New("a Builder takes no WithMask; pass each chunk's mask with that chunk")
-	}
+	headers, err := o.lastingHeaders(t, "Builder", "chunk")
 	if err = backend.First(e.err, err); err == nil {
 		err = e.core.hold()
 	}
@@ -44,30 +41,38 @@ func (e *Engine) NewBuilder(t Transform, options ...BuildOption) (*Builder, erro
 		return nil, fmt.Errorf("build: %w", err)
 	}
 	o.report(backend.Skipped{})
-	return &Builder{engine: e, options: o, header: header, memory: e.newMemory("build"), voxels: e.core.Backend.NewAccumulator()}, nil
+	return &Builder{engine: e, options: o, headers: headers, memory: e.newMemory("build"), voxels: e.core.Backend.NewAccumulator()}, nil
 }
 
-// AddPoints adds a chunk of world points, as FromPoints reads them; mask may be
-// nil. The chunk's memory may be reused when the call returns.
+// AddPoints adds a chunk of world points, as FromPoints reads them. Its options
+// are WithMask and WithPose. The chunk's memory may be reused when the call returns.
 //
 // If the call fails after it has begun to read the chunk, the Builder gives its
 // memory back and repeats that error from then on.
-func (b *Builder) AddPoints(ctx context.Context, points, mask *Array) error {
-	return b.add(ctx, worldPoints, points, mask)
+func (b *Builder) AddPoints(ctx context.Context, points *Array, options ...BuildOption) error {
+	return b.add(ctx, worldPoints, points, options)
 }
 
 // AddVoxels is AddPoints for Int32 voxel coordinates.
-func (b *Builder) AddVoxels(ctx context.Context, voxels, mask *Array) error {
-	return b.add(ctx, voxelCoords, voxels, mask)
+func (b *Builder) AddVoxels(ctx context.Context, voxels *Array, options ...BuildOption) error {
+	return b.add(ctx, voxelCoords, voxels, options)
 }
 
-func (b *Builder) add(ctx context.Context, kind inputKind, rows, mask *Array) error {
+func (b *Builder) add(ctx context.Context, kind inputKind, rows *Array, options []BuildOption) error {
 	return b.run(ctx, func(op *operation) error {
-		points, err := op.readPoints(kind, rows, mask, b.options)
+		o, err := b.options.with(options, "NewBuilder")
 		if err != nil {
 			return err
 		}
-		skipped, err := b.voxels.Add(&op.Call, points, &b.header.Map)
+		points, err := op.readPoints(kind, rows, b.headers, o)
+		if err != nil {
+			return err
+		}
+		binning := &b.headers[0].Map
+		if points.Maps != nil {
+			binning, points.Maps = &points.Maps[0], nil
+		}
+		skipped, err := b.voxels.Add(&op.Call, points, binning)
 		if err != nil {
 			b.broken = backend.First(op.describeBadPoint(err, points, b.rows), b.memory.FreeAll())
 			return b.broken
@@ -86,9 +91,9 @@ func (b *Builder) Build(ctx context.Context) (*Grid, error) {
 	var g *Grid
 	err := b.run(ctx, func(op *operation) error {
 		kept := b.memory.Mark()
-		built, err := b.voxels.Build(&op.Call, b.header)
+		built, err := b.voxels.Build(&op.Call, b.headers[0])
 		if err == nil {
-			g, err = op.finishGrid(built, &b.header, b.options)
+			g, err = op.keepGrid(built, b.headers, b.options.checksum)
 		}
 		return backend.First(err, b.memory.FreeSince(kept))
 	})

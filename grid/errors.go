@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/voxtree/voxtree/internal/backend"
 )
 
 var (
@@ -12,12 +14,14 @@ var (
 	// ErrInvalidGrid matches a buffer or file that breaks the NanoVDB format.
 	// One that is valid but not supported matches errors.ErrUnsupported.
 	ErrInvalidGrid = errors.New("invalid grid")
+	// ErrOutOfRange matches an operator whose result would have a voxel outside int32.
+	ErrOutOfRange = backend.ErrOutOfRange
 )
 
 // PointError names the first input point that has no voxel: it is not finite,
 // or its voxel coordinates lie outside int32.
 type PointError struct {
-	// Index counts points from 0, over all chunks given to a Builder.
+	// Index counts points from 0, over a whole batch, or over all chunks given to a Builder.
 	Index    int
 	Position Vec3
 }

@@ -61,7 +61,7 @@ func ExampleBuilder() {
 
 	ctx := context.Background()
 	for _, chunk := range [][]float64{{0, 0, 0, 1, 0, 0}, {1, 0, 0, math.NaN(), 0, 0}, {0, 5, 0}} {
-		if err := builder.AddPoints(ctx, grid.Rows(chunk, 3), nil); err != nil {
+		if err := builder.AddPoints(ctx, grid.Rows(chunk, 3)); err != nil {
 			panic(err)
 		}
 	}

@@ -1,9 +1,7 @@
 package grid
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"sync/atomic"
 	"unsafe"
 
@@ -14,159 +12,82 @@ import (
 
 // Grid is an immutable NanoVDB grid of type OnIndex: a set of active voxels,
 // each with an index. It is safe for concurrent use, and must be closed.
+//
+// A batch is a Grid with several members, back to back in one buffer. Every
+// operator, query and transfer takes one, and acts on each member.
 type Grid struct {
-	storage   *storage
-	name      string
-	transform Transform
-	// info is nil while only the device knows it, and then maker can ask.
-	info  atomic.Pointer[Info]
+	storage *storage
+	*contents
+	// maker can ask the device for what only that knows.
 	maker *Engine
 }
 
-// Info describes what a grid holds.
-type Info struct {
-	// Type and Class are NanoVDB's names, such as "OnIndex" and "IndexGrid".
-	Type, Class string
-	// Voxels counts active voxels, those under active tiles included.
-	Voxels int
-	// Leaves, LowerNodes and UpperNodes count the nodes of each level.
-	Leaves, LowerNodes, UpperNodes int
-	// Bounds is the least box of all active voxels, as stored.
-	Bounds Box
-	// WorldMin and WorldMax bound the image of [Bounds.Min, Bounds.Max + 1], as
-	// NanoVDB stores it: half a voxel above the cells. An empty grid has
-	// WorldMin > WorldMax.
-	WorldMin, WorldMax Vec3
+// contents describes a grid's buffer, and is shared by exact copies of it.
+type contents struct {
+	name string
+	// headers are those for a result that keeps each member's name and transform.
+	// Results share them, so they are never written.
+	headers     []layout.Header
+	offsets     []int // member i is bytes [offsets[i], offsets[i+1])
+	counts      []layout.Counts
+	checksummed bool
+
+	infos atomic.Pointer[[]Info] // nil until somebody asks
+	form  atomic.Int32
 }
 
-func infoOf(header *layout.Header, root *layout.Root) *Info {
-	counts := header.Counts()
-	return &Info{
-		Type: layout.TypeName(header.Type), Class: layout.ClassName(header.Class), Voxels: int(header.Voxels),
-		Leaves: counts.Leaves, LowerNodes: counts.Lowers, UpperNodes: counts.Uppers,
-		Bounds: boxOf(root.Box), WorldMin: header.WorldBox[0], WorldMax: header.WorldBox[1],
-	}
+// The forms of a grid. One on a device is always canonical.
+const (
+	canonical int32 = iota // every member is as backend.Grid describes
+	unexamined
+	irregular
+)
+
+// builtContents describes grids that a backend has built from headers.
+func builtContents(built backend.Grids, headers []layout.Header) *contents {
+	return &contents{name: headers[0].ShortName(), headers: headers, offsets: built.Offsets, counts: built.Counts}
 }
 
-func init() {
-	backend.AdoptGrid = func(ctx context.Context, buffer *alloc.Buffer, released func() error) (any, error) {
-		if _, err := validate(ctx, buffer.Block().Bytes()); err != nil {
-			return nil, err
-		}
-		return hostGrid(ownedStorage("the grid", alloc.Host(), buffer, func() error {
-			err := buffer.Free(nil)
-			if released != nil {
-				err = backend.First(err, released())
-			}
-			return err
-		})), nil
+// keepGrid makes a result of grids that the backend has built from headers.
+func (op *operation) keepGrid(built backend.Grids, headers []layout.Header, checksum bool) (*Grid, error) {
+	g := &Grid{storage: op.keep("the grid", op.Memory, built.Block), contents: builtContents(built, headers), maker: op.engine}
+	if g.checksummed = checksum; !checksum {
+		return g, nil
 	}
-	backend.HoldGrid = func(value any) ([]byte, func() error, error) {
-		g := value.(*Grid)
-		if err := g.holdOnHost(); err != nil {
-			return nil, nil, err
-		}
-		return g.storage.block.Bytes(), g.storage.release, nil
-	}
-}
-
-// Borrow validates the grid at the start of buffer and uses it in place. The
-// buffer must start on a multiple of 32 bytes, and not change while the grid is in use.
-func Borrow(ctx context.Context, buffer []byte) (*Grid, error) {
-	start := unsafe.Pointer(unsafe.SliceData(buffer))
-	if len(buffer) >= layout.HeaderSize && uintptr(start)%layout.Align != 0 {
-		return nil, fmt.Errorf("the buffer at %p is not aligned to %d bytes; copy it to a block from alloc.Heap", start, layout.Align)
-	}
-	size, err := validate(ctx, buffer)
-	if err != nil {
+	if err := op.Stage("checksum"); err != nil {
 		return nil, err
 	}
-	return hostGrid(borrowedStorage("the grid", alloc.Host(), alloc.Block{Host: start, Size: size})), nil
+	return g, op.backend.Checksum(&op.Call, built)
 }
 
-// validate returns the size of the grid at the start of buffer.
-func validate(ctx context.Context, buffer []byte) (int, error) {
-	err := layout.Validate(ctx, buffer)
-	if err == nil {
-		return int(layout.At[layout.Header](buffer, 0).Size), nil
-	}
-	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, ctx.Err()) {
-		return 0, err
-	}
-	return 0, fmt.Errorf("%w: %w", ErrInvalidGrid, err)
-}
+// Len returns the number of members: 1, unless g is a batch.
+func (g *Grid) Len() int { return len(g.orBlank().headers) }
 
-// hostGrid wraps a valid grid in host memory.
-func hostGrid(s *storage) *Grid {
-	buffer := s.block.Bytes()
-	header := layout.At[layout.Header](buffer, 0)
-	g := &Grid{storage: s, name: layout.Name(buffer), transform: Transform{header.Map}}
-	g.info.Store(infoOf(header, layout.At[layout.Root](buffer, header.Offset(layout.RootLevel))))
-	return g
-}
-
-// keepGrid makes a result of a grid that the backend has built from header.
-func (op *operation) keepGrid(built backend.Grids, header *layout.Header) *Grid {
-	s := op.keep("the grid", op.Memory, built.Block)
-	if s.space.IsHost() {
-		return hostGrid(s)
-	}
-	return &Grid{storage: s, name: header.ShortName(), transform: Transform{header.Map}, maker: op.engine}
-}
-
-// Name returns the grid's name, which may be empty.
+// Name returns the grid's name, which may be empty. For a batch it is the first member's.
 func (g *Grid) Name() string { return g.orBlank().name }
 
-// Transform returns where the voxels lie in the world.
-func (g *Grid) Transform() Transform { return g.orBlank().transform }
+// Transform returns where the voxels lie in the world. For a batch it is the first member's.
+func (g *Grid) Transform() Transform {
+	if g.Len() == 0 {
+		return Transform{}
+	}
+	return Transform{g.headers[0].Map}
+}
+
+// Transforms returns the transform of each member.
+func (g *Grid) Transforms() []Transform {
+	transforms := make([]Transform, g.Len())
+	for i := range transforms {
+		transforms[i].m = g.headers[i].Map
+	}
+	return transforms
+}
 
 // Space returns where the grid lives.
 func (g *Grid) Space() alloc.Space { return g.orBlank().storage.space }
 
 // Size returns the bytes of the grid's buffer.
 func (g *Grid) Size() int { return g.orBlank().storage.block.Size }
-
-// Info returns the grid's counts and bounds. The first call for a grid that a
-// GPU has built waits for that build.
-func (g *Grid) Info(ctx context.Context) (Info, error) {
-	if err := g.check(); err != nil {
-		return Info{}, err
-	}
-	if err := g.storage.hold(); err != nil {
-		return Info{}, err
-	}
-	var err error
-	if g.info.Load() == nil {
-		err = g.fetchInfo(ctx)
-	}
-	if err = backend.First(err, g.storage.release()); err != nil {
-		return Info{}, err
-	}
-	return *g.info.Load(), nil
-}
-
-func (g *Grid) fetchInfo(ctx context.Context) error {
-	fetch := func(op *operation) error {
-		var start struct {
-			layout.Header
-			layout.Root
-		}
-		to := backend.BytesOf(alloc.Block{Host: unsafe.Pointer(&start), Size: int(unsafe.Sizeof(start))})
-		if err := op.backend.Copy(&op.Call, to, backend.BytesOf(g.storage.block).Slice(0, to.Rows)); err != nil {
-			return err
-		}
-		g.info.Store(infoOf(&start.Header, &start.Root))
-		return nil
-	}
-	// The maker may be closed by now; the grid keeps what it needs alive.
-	reader := *g.maker
-	err := reader.runIn(ctx, "info", reader.newMemory("info"), fetch)
-	if errors.Is(err, ErrClosed) {
-		reader.stream = nil // a closed stream has run all its work
-		err = reader.runIn(ctx, "info", reader.newMemory("info"), fetch)
-	}
-	return err
-}
 
 // Block returns the NanoVDB buffer, for a renderer or a kernel: its address
 // and size, and on the host its Bytes. It is for reading only, and only until
@@ -208,7 +129,7 @@ func (g *Grid) check() error {
 // orBlank lets the methods that cannot fail give zeros for a nil or zero Grid.
 func (g *Grid) orBlank() *Grid {
 	if g.check() != nil {
-		return &Grid{storage: &storage{}}
+		return &Grid{storage: &storage{}, contents: &contents{}}
 	}
 	return g
 }
@@ -218,4 +139,18 @@ func (g *Grid) holdOnHost() error {
 		return err
 	}
 	return g.storage.holdOnHost("Download")
+}
+
+// memberBytes returns a member of a host grid that is held.
+func (g *Grid) memberBytes(i int) []byte { return g.storage.block.Bytes()[g.offsets[i]:g.offsets[i+1]] }
+
+// subBlock returns size bytes of a block, from offset on.
+func subBlock(block alloc.Block, offset, size int) alloc.Block {
+	switch {
+	case size == 0:
+		return alloc.Block{}
+	case block.Host != nil:
+		return alloc.Block{Host: unsafe.Add(block.Host, offset), Size: size}
+	}
+	return alloc.Block{Device: block.Device + uintptr(offset), Size: size}
 }

@@ -29,8 +29,8 @@ func TestClosedThingsSaySo(t *testing.T) {
 	}
 
 	builder := must(e.NewBuilder(unit))(t)
-	require(t, errors.Join(builder.AddVoxels(ctx, voxels, nil), builder.Close()))
-	wantClosed(t, "the builder", builder.AddVoxels(ctx, voxels, nil), errorOf(builder.Build(ctx)))
+	require(t, errors.Join(builder.AddVoxels(ctx, voxels), builder.Close()))
+	wantClosed(t, "the builder", builder.AddVoxels(ctx, voxels), errorOf(builder.Build(ctx)))
 	wantLive(t, stats, 0)
 
 	early := e.On(nil)
@@ -46,7 +46,7 @@ func TestResultsOutliveTheirEngineAndBuilder(t *testing.T) {
 	e, ctx := must(cpu.New())(t), t.Context()
 	direct, array, builder := build(t, e, someVoxels), must(e.UploadArray(ctx, grid.Coords(someVoxels)))(t), must(e.NewBuilder(unit))(t)
 	require(t, e.Close())
-	require(t, builder.AddVoxels(ctx, array, nil))
+	require(t, builder.AddVoxels(ctx, array))
 	chunked := must(builder.Build(ctx))(t)
 	require(t, builder.Close())
 

@@ -16,6 +16,7 @@ type operation struct {
 	core    *engineCore
 	backend backend.Backend
 	inputs  []*storage
+	written []*storage // those of the inputs that the call changes
 	results []*storage
 }
 
@@ -68,6 +69,9 @@ func (e *Engine) runIn(ctx context.Context, name string, memory *backend.Memory,
 	op := &operation{Call: backend.Call{Context: ctx, Memory: memory}, engine: e, core: e.core, backend: e.core.Backend}
 	err = body(op)
 	op.EndStage()
+	for _, output := range op.written {
+		err = backend.First(err, output.endWrite(e.stream))
+	}
 	for _, input := range op.inputs {
 		err = backend.First(err, input.endUse(e.stream), input.release())
 	}
@@ -91,6 +95,13 @@ func (op *operation) read(s *storage) error {
 	}
 	op.inputs = append(op.inputs, s)
 	return s.beginUse(op.Stream)
+}
+
+// write orders the rest of the call behind every earlier use of s, which it has
+// read, and every later use behind the call.
+func (op *operation) write(s *storage) error {
+	op.written = append(op.written, s)
+	return s.beginWrite(op.Stream)
 }
 
 // keep makes a result of a block of memory.

@@ -1,6 +1,7 @@
 package grid
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -17,6 +18,9 @@ type buildOptions struct {
 	mask                          *Array
 	skipNonFinite, skipOutOfRange bool
 	nonFinite, outOfRange         *int
+	nearestEight, wholeLeaves     bool
+	poses                         []Pose
+	hasPoses                      bool
 }
 
 // WithName names the grid, in at most 255 bytes.
@@ -28,6 +32,21 @@ func WithChecksum() BuildOption { return func(o *buildOptions) { o.checksum = tr
 // WithMask leaves out the points whose row of mask is 0 or false, whatever they
 // hold. The mask has one Bool or Uint8 for each point, in the points' space.
 func WithMask(mask *Array) BuildOption { return func(o *buildOptions) { o.mask = mask } }
+
+// WithPose moves the points from a sensor's frame to the world before they are
+// binned. A batch takes one pose, or one for each member. The pose is folded into
+// the transform in float64, so it costs no pass over the points, and the identity
+// changes nothing. A [PointError] gives the position as it is in the input.
+func WithPose(poses ...Pose) BuildOption {
+	return func(o *buildOptions) { o.poses, o.hasPoses = poses, true }
+}
+
+// NearestEight makes each point activate the eight voxels whose centres surround
+// it, which trilinear sampling reads: floor(u) + [0, 1]³ for u in index space.
+func NearestEight() BuildOption { return func(o *buildOptions) { o.nearestEight = true } }
+
+// WholeLeaves makes each point or voxel activate all 512 voxels of its leaf.
+func WholeLeaves() BuildOption { return func(o *buildOptions) { o.wholeLeaves = true } }
 
 // SkipNonFinite leaves out points with a NaN or an infinity, where a build would
 // fail with a [PointError]. If count is not nil, it receives their number.
@@ -51,14 +70,69 @@ func collect(options []BuildOption) *buildOptions {
 	return o
 }
 
-func (o *buildOptions) header(t Transform) (layout.Header, error) {
-	if len(o.name) > layout.MaxName {
-		return layout.Header{}, fmt.Errorf("the name has %d bytes; shorten it to %d", len(o.name), layout.MaxName)
+func (o *buildOptions) check() error {
+	switch {
+	case len(o.name) > layout.MaxName:
+		return fmt.Errorf("the name has %d bytes; shorten it to %d", len(o.name), layout.MaxName)
+	case strings.ContainsRune(o.name, 0):
+		return fmt.Errorf("the name %q has a NUL byte, which would end it; remove that", o.name)
+	case o.nearestEight && o.wholeLeaves:
+		return errors.New("NearestEight and WholeLeaves exclude each other; give one of them")
 	}
-	if strings.ContainsRune(o.name, 0) {
-		return layout.Header{}, fmt.Errorf("the name %q has a NUL byte, which would end it; remove that", o.name)
+	return nil
+}
+
+// headers checks the options, and returns a header for each member.
+func (o *buildOptions) headers(transforms []Transform, members int) ([]layout.Header, error) {
+	if err := o.check(); err != nil {
+		return nil, err
 	}
-	return layout.NewHeader(o.name, t.m), t.Validate()
+	if len(transforms) != 1 && len(transforms) != members {
+		return nil, fmt.Errorf("there are %d transforms for %d members; give one, or one for each member", len(transforms), members)
+	}
+	headers := make([]layout.Header, members)
+	for i := range headers {
+		if i >= len(transforms) || i > 0 && sameBits(&transforms[i].m, &transforms[i-1].m) {
+			headers[i] = headers[i-1]
+			continue
+		}
+		if err := transforms[i].Validate(); err != nil {
+			return nil, inMember(i, len(transforms), err)
+		}
+		headers[i] = layout.NewHeader(o.name, transforms[i].m)
+	}
+	return headers, nil
+}
+
+// lastingHeaders is headers for a Builder or a Rebuilder, whose input comes later, in units.
+func (o *buildOptions) lastingHeaders(t Transform, owner, unit string) ([]layout.Header, error) {
+	if o.mask != nil || o.hasPoses {
+		return nil, fmt.Errorf("a %s takes no WithMask or WithPose; pass each %s's with that %[2]s", owner, unit)
+	}
+	return o.headers([]Transform{t}, 1)
+}
+
+// with returns the options of a Builder or a Rebuilder, joined by those of one input.
+func (o *buildOptions) with(options []BuildOption, constructor string) (*buildOptions, error) {
+	if len(options) == 0 {
+		return o, nil
+	}
+	more, joined := collect(options), *o
+	if more.name != "" || more.checksum || more.skipNonFinite || more.skipOutOfRange || more.nearestEight || more.wholeLeaves {
+		return nil, fmt.Errorf("only WithMask and WithPose can come with the input; give other options to Engine.%s", constructor)
+	}
+	joined.mask, joined.poses, joined.hasPoses = more.mask, more.poses, more.hasPoses
+	return &joined, nil
+}
+
+func (o *buildOptions) footprint() backend.Footprint {
+	switch {
+	case o.nearestEight:
+		return backend.NearestEight
+	case o.wholeLeaves:
+		return backend.WholeLeaf
+	}
+	return backend.OneVoxel
 }
 
 func (o *buildOptions) report(skipped backend.Skipped) {

@@ -2,6 +2,8 @@ package grid
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/voxtree/voxtree/alloc"
@@ -56,6 +58,28 @@ func (l *lifetime) close() error {
 		return l.end()
 	}
 	return nil
+}
+
+// closeIfIdle marks all as closed, unless one is in use. The caller ends them.
+func closeIfIdle(all []*lifetime) bool {
+	for _, l := range all {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if l.users > 0 {
+			return false
+		}
+	}
+	for _, l := range all {
+		l.closed = true
+	}
+	return true
+}
+
+// isOver reports whether l is closed and unused.
+func (l *lifetime) isOver() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.closed && l.users == 0
 }
 
 // storage is the memory of a Grid or an Array, and the order of its use
@@ -134,6 +158,26 @@ func (s *storage) endUse(stream alloc.Stream) error {
 	return stream.Record(event)
 }
 
+// beginWrite makes stream wait for all work so far that uses the memory, by way of home.
+func (s *storage) beginWrite(stream alloc.Stream) error {
+	if s.home == nil {
+		return nil
+	}
+	return backend.First(s.gatherUses(), s.beginUse(stream))
+}
+
+// endWrite makes home, and so every later use, wait for the work now queued on stream.
+func (s *storage) endWrite(stream alloc.Stream) error {
+	if s.home == nil {
+		return nil
+	}
+	err := backend.First(s.endUse(stream), s.gatherUses())
+	for _, named := range s.namedStreams() {
+		err = backend.First(err, s.beginUse(named))
+	}
+	return err
+}
+
 // useOn prepares the memory for the caller's own work on stream.
 func (s *storage) useOn(stream alloc.Stream) (err error) {
 	if err := s.hold(); err != nil {
@@ -152,17 +196,30 @@ func (s *storage) useOn(stream alloc.Stream) (err error) {
 	return nil
 }
 
-// gatherUses makes home wait for every other stream that used the memory.
+func (s *storage) namedStreams() []alloc.Stream {
+	s.orderMu.Lock()
+	defer s.orderMu.Unlock()
+	if len(s.named) == 0 {
+		return nil
+	}
+	return slices.Collect(maps.Values(s.named))
+}
+
+// gatherUses makes home wait for every other stream that used the memory, and
+// closes all events, so that the next such stream waits for home afresh.
 func (s *storage) gatherUses() (err error) {
-	for _, stream := range s.named {
+	for _, stream := range s.namedStreams() {
 		err = backend.First(err, s.endUse(stream))
 	}
+	s.orderMu.Lock()
+	defer s.orderMu.Unlock()
 	for _, event := range s.lastUse {
 		err = backend.First(err, s.home.Wait(event), event.Close())
 	}
 	if s.written != nil {
 		err = backend.First(err, s.written.Close())
 	}
+	s.lastUse, s.written = nil, nil
 	return err
 }
 

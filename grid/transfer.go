@@ -7,6 +7,12 @@ import (
 )
 
 // Upload returns a copy of g in the engine's space.
+//
+// A grid on a GPU always has the layout that an Engine builds. One that another
+// writer laid out differently, with statistics or empty leaves for instance, is
+// built anew from its leaves: the copy has the same voxels, transform and name,
+// numbers them by rank, and has no blind data. If it has active tiles, the error
+// matches errors.ErrUnsupported.
 func (e *Engine) Upload(ctx context.Context, g *Grid) (*Grid, error) {
 	return produce(ctx, e, "upload", func(op *operation) (*Grid, error) { return op.copyGrid(op.Memory, g) })
 }
@@ -52,16 +58,15 @@ func (op *operation) copyGrid(memory *backend.Memory, g *Grid) (*Grid, error) {
 	if err := op.read(g.storage); err != nil {
 		return nil, err
 	}
+	if !memory.Resource.Space().IsHost() && !g.isCanonical() {
+		built, err := op.normalize(g, 0, g.Len())
+		if err != nil {
+			return nil, err
+		}
+		return op.keepGrid(built, g.headers, g.checksummed)
+	}
 	copied, err := op.copyTo("the grid", memory, backend.BytesOf(g.storage.block))
-	if err != nil {
-		return nil, err
-	}
-	if copied.space.IsHost() {
-		return hostGrid(copied), nil
-	}
-	result := &Grid{storage: copied, name: g.name, transform: g.transform, maker: op.engine}
-	result.info.Store(g.info.Load())
-	return result, nil
+	return &Grid{storage: copied, contents: g.contents, maker: op.engine}, err
 }
 
 func (op *operation) copyArray(memory *backend.Memory, a *Array) (*Array, error) {

@@ -81,7 +81,7 @@ func (t Transform) Validate() error {
 	if allFinite(a.Matrix[:]) && allFinite(a.Inverse[:]) && a.Inverse != [9]float64{} {
 		return nil
 	}
-	if m := &a.Matrix; [6]float64{m[1], m[2], m[3], m[5], m[6], m[7]} == [6]float64{} {
+	if m := &a.Matrix; isAxisAligned(m) {
 		return fmt.Errorf("the voxel size %v is unusable; give a finite size above 0 on each axis", Vec3{m[0], m[4], m[8]})
 	}
 	return fmt.Errorf("the transform's matrix %v has no inverse; give three finite, independent axes", t.Matrix())

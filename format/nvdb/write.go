@@ -15,7 +15,8 @@ import (
 
 // Write writes host grids to w as an uncompressed file, straight from their
 // memory. It checks every grid before the first byte, but if w fails or ctx
-// ends, w is left with part of a file.
+// ends, w is left with part of a file. Each member of a batch becomes a grid of
+// the file.
 //
 // The grids share one segment, since Warp reads no other than the first. A new
 // one starts only after 65,535 grids, or after a grid whose size is no
@@ -27,17 +28,20 @@ func Write(ctx context.Context, w io.Writer, grids ...*grid.Grid) (err error) {
 	if len(grids) == 0 {
 		return errors.New("there is no grid to write; give at least one")
 	}
-	members := make([]member, len(grids))
+	var members []member
 	for i, g := range grids {
-		buffer, release, holdErr := backend.HoldGrid(g)
+		buffers, release, holdErr := backend.HoldGrid(g)
 		if holdErr != nil {
 			return fmt.Errorf("grid %d: %w", i, holdErr)
 		}
 		defer func() { err = backend.First(err, release()) }()
-		if uint64(len(g.Name())) >= math.MaxUint32 {
-			return fmt.Errorf("grid %d: a file cannot hold a name of %d bytes; shorten it", i, len(g.Name()))
+		for _, buffer := range buffers {
+			name := layout.Name(buffer)
+			if uint64(len(name)) >= math.MaxUint32 {
+				return fmt.Errorf("grid %d: a file cannot hold a name of %d bytes; shorten it", i, len(name))
+			}
+			members = append(members, member{buffer, name})
 		}
-		members[i] = member{buffer, g.Name()}
 	}
 	for len(members) > 0 {
 		count := 1

@@ -26,6 +26,7 @@ var (
 	// *grid.Grid. That owns the buffer, and calls released, if it is not nil,
 	// after freeing it. On an error the buffer stays the caller's.
 	AdoptGrid func(ctx context.Context, buffer *alloc.Buffer, released func() error) (any, error)
-	// HoldGrid returns the memory of a host *grid.Grid, which stays alive until release.
-	HoldGrid func(g any) (bytes []byte, release func() error, err error)
+	// HoldGrid returns the memory of each member of a host *grid.Grid, which stays
+	// alive until release.
+	HoldGrid func(g any) (members [][]byte, release func() error, err error)
 )

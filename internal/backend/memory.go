@@ -112,6 +112,15 @@ func (m *Memory) FreeSince(mark int) error {
 	return err
 }
 
+// FreeSinceExcept is FreeSince, but keeps one of those blocks.
+func (m *Memory) FreeSinceExcept(mark int, kept alloc.Block) error {
+	m.mu.Lock()
+	i := slices.IndexFunc(m.buffers, func(b *alloc.Buffer) bool { return b.Block() == kept })
+	m.buffers[mark], m.buffers[i] = m.buffers[i], m.buffers[mark]
+	m.mu.Unlock()
+	return m.FreeSince(mark + 1)
+}
+
 // FreeAll frees every block still held.
 func (m *Memory) FreeAll() error { return m.FreeSince(0) }
 

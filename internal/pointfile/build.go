@@ -50,7 +50,7 @@ func Build(ctx context.Context, engine *grid.Engine, sources []Source, t grid.Tr
 	}
 	defer builder.Close()
 	err = eachChunk(ctx, sources, func(c chunk) error {
-		err := builder.AddPoints(ctx, grid.Rows(c.xyz, 3), nil)
+		err := builder.AddPoints(ctx, grid.Rows(c.xyz, 3))
 		if bad, ok := errors.AsType[*grid.PointError](err); ok {
 			return &RangeError{Source: c.source, Number: c.first + bad.Index - counts.Points + 1, Position: bad.Position}
 		}

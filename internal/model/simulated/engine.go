@@ -63,6 +63,17 @@ func (p *processor) Copy(call *backend.Call, dst, src backend.Array) error {
 	return nil
 }
 
+func (p *processor) Describe(call *backend.Call, in []backend.Grid) ([]backend.Summary, error) {
+	if err := p.Synchronize(call); err != nil {
+		return nil, err
+	}
+	summaries := make([]backend.Summary, len(in))
+	for i, g := range in {
+		summaries[i] = *layout.At[backend.Summary](p.device.Bytes(g.Block), 0)
+	}
+	return summaries, nil
+}
+
 func (p *processor) Checksum(call *backend.Call, grids backend.Grids) error {
 	queue(call.Stream, func() { model.AddChecksum(p.device.Bytes(grids.Block)) })
 	return nil

@@ -1,0 +1,139 @@
+package grid
+
+import (
+	"fmt"
+	"math"
+	"unsafe"
+
+	"github.com/voxtree/voxtree/internal/layout"
+)
+
+// lattice says, for each axis, how an operator's voxels lie among its input's.
+type lattice struct {
+	// A voxel's edge is multiplied by times, or divided by over.
+	times, over Extent
+	// The origin moves by so many halves of the finer of the two edges.
+	halves Extent
+}
+
+var (
+	sameLattice = lattice{times: Cube(1), over: Cube(1)}
+	dualLattice = lattice{times: Cube(1), over: Cube(1), halves: Cube(-1)}
+)
+
+func isAxisAligned(m *[9]float64) bool {
+	return [6]float64{m[1], m[2], m[3], m[5], m[6], m[7]} == [6]float64{}
+}
+
+func (l *lattice) apply(from *layout.Map) Transform {
+	matrix, inverse, origin := from.F64.Matrix, from.F64.Inverse, from.F64.Translation
+	for row := range 3 {
+		shift := 0.0
+		for axis := range 3 {
+			times, over := float64(l.times[axis]), float64(l.over[axis])
+			finer := matrix[3*row+axis] / over
+			// The conversion forbids fusing, so that every processor gives the same bytes.
+			shift += float64(float64(l.halves[axis]) * finer)
+			matrix[3*row+axis] = finer * times
+			inverse[3*axis+row] = inverse[3*axis+row] * over / times
+		}
+		origin[row] += shift / 2
+	}
+	if isAxisAligned(&from.F64.Matrix) {
+		return Transform{layout.ScaleMap(Vec3{matrix[0], matrix[4], matrix[8]}, origin)}
+	}
+	return Transform{layout.MatrixMap(matrix, inverse, origin)}
+}
+
+// derive gives the chain's result the transforms of another lattice.
+func (c *chain) derive(l lattice) {
+	if l == sameLattice {
+		return
+	}
+	headers := make([]layout.Header, len(c.headers))
+	for i := range headers {
+		from := &c.headers[i]
+		if i > 0 && sameBits(&from.Map, &c.headers[i-1].Map) {
+			headers[i] = headers[i-1]
+		} else {
+			t := l.apply(&from.Map)
+			if err := t.Validate(); err != nil {
+				c.err = inMember(i, len(headers), fmt.Errorf("the result would have no valid transform, so use a smaller factor or stride: %w", err))
+				return
+			}
+			headers[i] = layout.NewHeader("", t.m)
+		}
+		headers[i].Name = from.Name
+	}
+	c.headers = headers
+}
+
+// sameBits is == that tells -0 from 0, and is quicker.
+func sameBits(a, b *layout.Map) bool {
+	type bits = [unsafe.Sizeof(layout.Map{})]byte
+	return *(*bits)(unsafe.Pointer(a)) == *(*bits)(unsafe.Pointer(b))
+}
+
+// Agrees reports whether two transforms differ by rounding only, as when a grid
+// is refined and coarsened again. Each axis may be off by 1e-14 of its length,
+// and the origin by 1e-14 of itself plus 1e-10 of a voxel.
+func (t Transform) Agrees(other Transform) bool { return mapsAgree(&t.m, &other.m) }
+
+func mapsAgree(first, second *layout.Map) bool {
+	const relative, ofVoxel = 1e-14, 1e-10
+	a, b := &first.F64, &second.F64
+	if a.Matrix == b.Matrix && a.Translation == b.Translation {
+		return true
+	}
+	sizeA, sizeB := Transform{*first}.VoxelSize(), Transform{*second}.VoxelSize()
+	isNear := func(x, y, tolerance float64) bool { return math.Abs(x-y) <= tolerance && !math.IsInf(tolerance, 0) }
+	for row := range 3 {
+		voxel := 0.0 // a voxel's reach along this axis of the world
+		for axis := range 3 {
+			x, y := a.Matrix[3*row+axis], b.Matrix[3*row+axis]
+			if !isNear(x, y, relative*max(sizeA[axis], sizeB[axis])) {
+				return false
+			}
+			voxel = max(voxel, math.Abs(x), math.Abs(y))
+		}
+		x, y := a.Translation[row], b.Translation[row]
+		if !isNear(x, y, relative*max(math.Abs(x), math.Abs(y))+ofVoxel*voxel) {
+			return false
+		}
+	}
+	return true
+}
+
+func describeMap(m *layout.Map) string {
+	a := &m.F64
+	if isAxisAligned(&a.Matrix) {
+		return fmt.Sprintf("voxel size %v at origin %v", Vec3{a.Matrix[0], a.Matrix[4], a.Matrix[8]}, a.Translation)
+	}
+	return fmt.Sprintf("matrix %v at origin %v", rowsOf(a.Matrix), a.Translation)
+}
+
+// FitFaces returns the transform by which the voxels [0, voxels-1] fill the world
+// box from min to max. An axis with no voxels is sized as if it had one.
+func FitFaces(min, max Vec3, voxels Extent) Transform {
+	size := divideSpan(min, max, voxels, 0)
+	return PerAxis(size).WithOrigin(Vec3{min[0] + size[0]/2, min[1] + size[1]/2, min[2] + size[2]/2})
+}
+
+// FitCenters returns the transform that centres voxel 0 on min and voxel
+// voxels-1 on max. It is not valid if an axis has just one voxel.
+func FitCenters(min, max Vec3, voxels Extent) Transform {
+	return PerAxis(divideSpan(min, max, voxels, 1)).WithOrigin(min)
+}
+
+// divideSpan cuts each axis into its number of voxels, less fewer.
+func divideSpan(from, to Vec3, voxels Extent, fewer int) (size Vec3) {
+	for axis, n := range voxels {
+		switch span := to[axis] - from[axis]; {
+		case n == 0:
+			size[axis] = span
+		case n > 0:
+			size[axis] = span / float64(n-fewer)
+		}
+	}
+	return size
+}
