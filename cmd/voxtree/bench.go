@@ -30,7 +30,8 @@ func newBench(c *console) *cobra.Command {
 		Use:   "bench",
 		Short: "Time the standard workloads, or an allocator on a log",
 		Example: "  voxtree bench --workload frame,shell\n" +
-			"  voxtree bench --workload terrain --input host --memory-limit 512MiB\n" +
+			"  voxtree bench --workload frame --op rebuild,kernelmap\n" +
+			"  voxtree bench --workload terrain --op build --input host --memory-limit 512MiB\n" +
 			"  voxtree bench --replay build.csv --allocator pool",
 		Args:    takesNothing,
 		PreRunE: job.check,
@@ -44,7 +45,7 @@ func newBench(c *console) *cobra.Command {
 	job.engine.addTo(verb)
 	verb.Flags().StringSliceVar(&job.workloads, "workload", nil, "only these `NAMES`: "+strings.Join(bench.Workloads(), ", "))
 	verb.Flags().StringSliceVar(&job.ops, "op", nil, "only these `NAMES`: "+strings.Join(bench.Ops(), ", "))
-	addChoice(verb, &job.input, "input", "where the input lies: in the backend's memory, or in a Go slice", "device", "host")
+	addChoice(verb, &job.input, "input", "where a build's input lies: in the backend's memory, or in a Go slice", "device", "host")
 	verb.Flags().Var(&job.log, "replay", "time the calls of an --alloc-log file in place of the workloads")
 	return verb
 }
@@ -62,7 +63,7 @@ func (j *benchJob) check(verb *cobra.Command, _ []string) (err error) {
 	return j.engine.check(string(j.log))
 }
 
-const benchColumns = "%-14s %-9s %10s %11s %11s %12s %10s  %.12s"
+const benchColumns = "%-14s %-13s %10s %11s %11s %12s %10s  %.12s"
 
 func benchLine(row bench.Row) string {
 	return fmt.Sprintf(benchColumns, row.Workload, row.Op, fmt.Sprintf("%.3f", row.Millis),
@@ -74,7 +75,7 @@ func (j *benchJob) measure(ctx context.Context) error {
 		// The notes and the heading wait for the first row, so that an early failure is one line.
 		notes, lines := r.Notes, []string{
 			fmt.Sprintf("%s on %s, allocator %s", r.Engine.Backend(), r.Engine.Device(), r.Allocator),
-			fmt.Sprintf(benchColumns, "workload", "op", "ms", "scratch", "grid", "voxels", "leaves", "sha256"),
+			fmt.Sprintf(benchColumns, "workload", "op", "ms", "scratch", "result", "voxels", "leaves", "sha256"),
 		}
 		err := j.plan.Run(ctx, r, func(row bench.Row) error {
 			j.note(notes...)

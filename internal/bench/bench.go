@@ -4,13 +4,11 @@ package bench
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"runtime/debug"
-	"slices"
-	"strings"
 	"time"
 
+	"github.com/voxtree/voxtree/alloc"
 	"github.com/voxtree/voxtree/grid"
 	"github.com/voxtree/voxtree/internal/backend"
 	"github.com/voxtree/voxtree/internal/rig"
@@ -24,88 +22,30 @@ type Row struct {
 	Device   string  `json:"device"`
 	Millis   float64 `json:"ms"`
 	Scratch  int     `json:"scratch_bytes"`
-	Size     int     `json:"grid_bytes"`
-	Voxels   int     `json:"voxels"`
-	Leaves   int     `json:"leaves"`
-	SHA256   string  `json:"sha256,omitempty"`
-}
-
-// Ops returns the names of all ops.
-func Ops() (names []string) {
-	for _, o := range ops {
-		names = append(names, o.name)
-	}
-	return names
-}
-
-// Workloads returns the names of the workloads of all ops.
-func Workloads() (names []string) {
-	for _, o := range ops {
-		for _, name := range o.workloads {
-			if !slices.Contains(names, name) {
-				names = append(names, name)
-			}
-		}
-	}
-	return names
-}
-
-// Plan is a choice of rows.
-type Plan struct {
-	// HostInput streams the input in from a Go slice, inside the timed region.
-	HostInput bool
-
-	groups []group
-}
-
-type group struct {
-	workload string
-	ops      []op
-}
-
-// Select returns the rows of the given workloads and ops. No names means all.
-func Select(workloadNames, opNames []string) (Plan, error) {
-	var plan Plan
-	if err := backend.First(checkNames("workload", workloadNames, Workloads()), checkNames("op", opNames, Ops())); err != nil {
-		return plan, err
-	}
-	chosen := func(names []string, name string) bool { return len(names) == 0 || slices.Contains(names, name) }
-	for _, workload := range Workloads() {
-		applicable := slices.DeleteFunc(slices.Clone(ops), func(o op) bool {
-			return !chosen(opNames, o.name) || !slices.Contains(o.workloads, workload)
-		})
-		if chosen(workloadNames, workload) && len(applicable) > 0 {
-			plan.groups = append(plan.groups, group{workload, applicable})
-		}
-	}
-	return plan, nil
-}
-
-func checkNames(kind string, names, known []string) error {
-	for _, name := range names {
-		if !slices.Contains(known, name) {
-			return fmt.Errorf("there is no %s %q; choose from %s", kind, name, strings.Join(known, ", "))
-		}
-	}
-	return nil
+	// Size is the bytes of the result. If that is an array, Voxels and Leaves
+	// are those of the grid that was queried.
+	Size   int    `json:"grid_bytes"`
+	Voxels int    `json:"voxels"`
+	Leaves int    `json:"leaves"`
+	SHA256 string `json:"sha256,omitempty"`
 }
 
 // Run measures the rows, and gives each to report as soon as it is known.
 func (p Plan) Run(ctx context.Context, r *rig.Rig, report func(Row) error) error {
 	for _, g := range p.groups {
-		f := &fixture{workload: g.workload, engine: r.Engine, hostInput: p.HostInput}
-		if err := backend.First(g.run(ctx, r, f, report), f.close()); err != nil {
+		f := newFixture(g.workload, r, p.HostInput)
+		if err := backend.First(g.run(ctx, f, report), f.close()); err != nil {
 			return fmt.Errorf("%s: %w", g.workload, err)
 		}
 	}
 	return nil
 }
 
-func (g group) run(ctx context.Context, r *rig.Rig, f *fixture, report func(Row) error) error {
+func (g group) run(ctx context.Context, f *fixture, report func(Row) error) error {
 	for _, o := range g.ops {
 		debug.FreeOSMemory() // an earlier input may be gigabytes
-		row, err := o.measure(ctx, r, f)
-		if err == nil {
+		row, err := o.measure(ctx, f)
+		if err = backend.First(err, f.endRow()); err == nil {
 			err = report(row)
 		}
 		if err != nil {
@@ -115,33 +55,31 @@ func (g group) run(ctx context.Context, r *rig.Rig, f *fixture, report func(Row)
 	return nil
 }
 
-func (o op) measure(ctx context.Context, r *rig.Rig, f *fixture) (Row, error) {
-	row := Row{Workload: f.workload, Op: o.name, Backend: r.Engine.Backend(), Device: r.Engine.Device()}
+func (o op) measure(ctx context.Context, f *fixture) (Row, error) {
+	row := Row{Workload: f.workload.Name, Op: o.name, Backend: f.engine.Backend(), Device: f.engine.Device()}
 	call, err := o.prepare(ctx, f)
 	if err != nil {
 		return row, err
 	}
 	// Counting and hashing get a run of their own, so that they cost no time.
-	row.Scratch, err = r.Measure(ctx,
-		func(engine *grid.Engine) (*grid.Grid, error) { return call(ctx, engine) },
-		func(result *grid.Grid) error { return row.describe(ctx, result, o.hashed) })
-	if err != nil {
+	if err := call.counted(ctx, f, &row); err != nil {
 		return row, err
 	}
-	elapsed, err := median(func() (time.Duration, error) { return call.timed(ctx, r.Engine) })
+	elapsed, err := median(func() (time.Duration, error) { return call.timed(ctx, f.engine) })
 	row.Millis = millis(elapsed)
 	return row, err
 }
 
-func (row *Row) describe(ctx context.Context, result *grid.Grid, hashed bool) error {
-	info, err := result.Info(ctx)
-	row.Size, row.Voxels, row.Leaves = result.Size(), info.Voxels, info.Leaves
-	if err != nil || !hashed {
+// counted fills in all of a row but its time.
+func (c call) counted(ctx context.Context, f *fixture, row *Row) error {
+	stats := alloc.NewStats(f.resource)
+	made, err := c(ctx, f.engine.Using(stats))
+	if err != nil {
 		return err
 	}
-	block, err := result.Block()
-	row.SHA256 = fmt.Sprintf("%x", sha256.Sum256(block.Bytes()))
-	return err
+	err = made.describe(ctx, f.engine, row)
+	row.Scratch += max(stats.Usage().PeakBytes-row.Size, 0)
+	return backend.First(err, made.Close())
 }
 
 // timed runs from one drained stream to the next, and frees the result between.
@@ -150,7 +88,10 @@ func (c call) timed(ctx context.Context, engine *grid.Engine) (time.Duration, er
 		return 0, err
 	}
 	start := time.Now()
-	result, err := c(ctx, engine)
-	err = backend.First(err, result.Close(), engine.Synchronize(ctx))
+	made, err := c(ctx, engine)
+	if err != nil {
+		return 0, err
+	}
+	err = backend.First(made.Close(), engine.Synchronize(ctx))
 	return time.Since(start), err
 }

@@ -3,53 +3,119 @@ package bench
 import (
 	"context"
 
+	"github.com/voxtree/voxtree/alloc"
 	"github.com/voxtree/voxtree/grid"
-	"github.com/voxtree/voxtree/internal/workloads"
 )
 
-// call is the public call that a row times.
-type call func(ctx context.Context, engine *grid.Engine) (*grid.Grid, error)
+// call is what a row times. With an error there is no result to close.
+type call func(ctx context.Context, engine *grid.Engine) (result, error)
+
+// preparer makes a call's arguments, outside the timed region.
+type preparer func(ctx context.Context, f *fixture) (call, error)
 
 type op struct {
-	name      string
-	workloads []string
-	// hashed rows give the SHA-256 of their result.
-	hashed bool
-	// prepare makes the call's arguments, outside the timed region.
-	prepare func(ctx context.Context, f *fixture) (call, error)
+	name string
+	// It runs on its usual workloads, and on the other possible ones if they are named.
+	usual, possible []string
+	// An extra op runs only if it is named.
+	extra   bool
+	prepare preparer
 }
 
 var ops = []op{
-	{name: "build", workloads: workloads.Names(), hashed: true, prepare: prepareBuild},
+	{name: "build", usual: singles, possible: Workloads(), prepare: prepareBuild},
+	{name: "dilate26", usual: shapes, possible: Workloads(), prepare: onGrid(dilate(grid.Vertex))},
+	{name: "dilate6", usual: shapes, possible: singles, prepare: onGrid(dilate(grid.Face))},
+	{name: "merge", usual: shapes, possible: singles, prepare: prepareMerge},
+	{name: "prune", usual: shapes, possible: singles, prepare: preparePrune},
+	{name: "refine", usual: shapes, possible: singles, prepare: onGrid(byTwo((*grid.Engine).Refine))},
+	{name: "coarsen", usual: shapes, possible: singles, prepare: onGrid(byTwo((*grid.Engine).Coarsen))},
+
+	{name: "rebuild", usual: singles, possible: singles, extra: true, prepare: prepareRebuild},
+	{name: "kernelmap", usual: shapes, possible: singles, extra: true, prepare: prepareKernelMap},
+	{name: "lookup", usual: singles, possible: singles, extra: true, prepare: prepareLookup},
+	{name: "reduce", usual: singles, possible: singles, extra: true, prepare: prepareReduce},
+	{name: "inject", usual: shapes, possible: singles, extra: true, prepare: prepareInject},
+	{name: "build-loop", usual: batches, possible: batches, extra: true, prepare: prepareBuildLoop},
+	{name: "dilate26-loop", usual: batches, possible: batches, extra: true, prepare: prepareDilateLoop},
 }
 
+var unit = grid.Uniform(1)
+
 func prepareBuild(ctx context.Context, f *fixture) (call, error) {
-	voxels, err := f.voxels(ctx)
-	return func(ctx context.Context, engine *grid.Engine) (*grid.Grid, error) {
-		return engine.FromVoxels(ctx, voxels, grid.Uniform(1))
+	voxels, err := f.input(ctx)
+	return func(ctx context.Context, engine *grid.Engine) (result, error) {
+		g, err := f.build(ctx, engine, voxels)
+		return hashedGrid{g}, err
 	}, err
 }
 
-// fixture holds what the rows of one workload share.
-type fixture struct {
-	workload  string
-	engine    *grid.Engine
-	hostInput bool
-	input     *grid.Array
+// operator makes a grid from the workload's.
+type operator func(ctx context.Context, engine *grid.Engine, g *grid.Grid) (*grid.Grid, error)
+
+func onGrid(apply operator) preparer {
+	return func(ctx context.Context, f *fixture) (call, error) {
+		g, err := f.grid(ctx)
+		return func(ctx context.Context, engine *grid.Engine) (result, error) {
+			made, err := apply(ctx, engine, g)
+			return grids{made}, err
+		}, err
+	}
 }
 
-// voxels returns the workload's coordinates. On the CPU a Go slice already lies
-// in the backend's memory.
-func (f *fixture) voxels(ctx context.Context) (_ *grid.Array, err error) {
-	if f.input != nil {
-		return f.input, nil
+func dilate(neighbors grid.Neighborhood) operator {
+	return func(ctx context.Context, engine *grid.Engine, g *grid.Grid) (*grid.Grid, error) {
+		return engine.Dilate(ctx, g, neighbors, 1)
 	}
-	workload, _ := workloads.Find(f.workload)
-	f.input = grid.Rows(workload.Generate(), 3)
-	if !f.hostInput && !f.engine.Space().IsHost() {
-		f.input, err = f.engine.UploadArray(ctx, f.input)
-	}
-	return f.input, err
 }
 
-func (f *fixture) close() error { return f.input.Close() }
+func byTwo(scale func(*grid.Engine, context.Context, *grid.Grid, grid.Extent) (*grid.Grid, error)) operator {
+	return func(ctx context.Context, engine *grid.Engine, g *grid.Grid) (*grid.Grid, error) {
+		return scale(engine, ctx, g, grid.Cube(2))
+	}
+}
+
+func prepareMerge(ctx context.Context, f *fixture) (call, error) {
+	moved, err := f.engine.FromVoxels(ctx, grid.Rows(f.workload.Moved(3).Generate(), 3), unit)
+	if err != nil {
+		return nil, err
+	}
+	f.closeAfterRow(moved)
+	return onGrid(func(ctx context.Context, engine *grid.Engine, g *grid.Grid) (*grid.Grid, error) {
+		return engine.Merge(ctx, g, moved)
+	})(ctx, f)
+}
+
+func preparePrune(ctx context.Context, f *fixture) (call, error) {
+	flags, err := f.flagsOfEvenZ(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return onGrid(func(ctx context.Context, engine *grid.Engine, g *grid.Grid) (*grid.Grid, error) {
+		return engine.Prune(ctx, g, flags)
+	})(ctx, f)
+}
+
+// prepareRebuild leaves a quarter more room than the workload needs, as a user
+// would who cannot know the next frame.
+func prepareRebuild(ctx context.Context, f *fixture) (call, error) {
+	voxels, err := f.resident(ctx)
+	if err != nil {
+		return nil, err
+	}
+	info, err := f.info(ctx)
+	if err != nil {
+		return nil, err
+	}
+	roomy := func(n int) int { return n + n/4 }
+	capacity := grid.Capacity{Leaves: roomy(info.Leaves), LowerNodes: roomy(info.LowerNodes), UpperNodes: roomy(info.UpperNodes)}
+	held := alloc.NewStats(f.resource)
+	rebuilder, err := f.engine.Using(held).NewRebuilder(ctx, unit, capacity)
+	if err != nil {
+		return nil, err
+	}
+	f.closeAfterRow(rebuilder)
+	return func(ctx context.Context, _ *grid.Engine) (result, error) {
+		return rebuilt{rebuilder, held}, rebuilder.FromVoxels(ctx, voxels)
+	}, nil
+}

@@ -146,12 +146,17 @@ func (r *Rig) Measure(ctx context.Context, operation func(*grid.Engine) (*grid.G
 	}
 	defer func() { err = backend.First(err, result.Close()) }()
 	scratch = max(stats.Usage().PeakBytes-result.Size(), 0)
-	if result.Space().IsHost() {
-		return scratch, use(result)
+	return scratch, OnHost(ctx, r.Engine, result, use)
+}
+
+// OnHost lends use a grid, or a download of it if it lies on a device.
+func OnHost(ctx context.Context, engine *grid.Engine, g *grid.Grid, use func(*grid.Grid) error) error {
+	if g.Space().IsHost() {
+		return use(g)
 	}
-	host, err := r.Engine.Download(ctx, result)
+	host, err := engine.Download(ctx, g)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	return scratch, backend.First(use(host), host.Close())
+	return backend.First(use(host), host.Close())
 }
