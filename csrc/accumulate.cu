@@ -4,6 +4,7 @@
 // In:    chunks of points. The host leaves room for a new leaf for each point.
 // Out:   a table from leaf to id, and the masks by id, in zeroed slabs.
 #include "binning.cuh"
+#include "masks.cuh"
 
 constexpr u32 kSlabShift = 13;
 
@@ -29,6 +30,7 @@ struct LeafTable {
 struct AddPoints {
   Points points;
   LeafTable leaves;
+  u64 wholeLeaves;
 };
 
 template <class T>
@@ -38,7 +40,10 @@ DEVICE void addPoints(const AddPoints& args) {
     Mask *masks[kRowsPerThread], *mask = nullptr;
 #pragma unroll
     for (u32 i = 0; i < kRowsPerThread; i++) {
-      if (firsts >> i & 1) mask = args.leaves.add(voxels.at[i]);
+      if (firsts >> i & 1) {
+        mask = args.leaves.add(voxels.at[i]);
+        if (args.wholeLeaves && !isEmpty(~*mask)) orInto(mask, ~Mask{});
+      }
       masks[i] = voxels.has(i) ? mask : nullptr;
     }
     setBits(voxels, masks, false);
@@ -77,7 +82,7 @@ struct MarkLeafTable {
 
 KERNEL(mark_leaf_table, 256, MarkLeafTable) {
   forEachLeaf(args.leaves, [&](Coord origin, u32) {
-    args.topology.markLeaf(args.topology.addLower(0, origin), origin);
+    args.topology.addLeaf(0, origin);
   });
 }
 
@@ -88,7 +93,6 @@ struct FillLeafTable {
 
 KERNEL(fill_leaf_table, 256, FillLeafTable) {
   forEachLeaf(args.leaves, [&](Coord origin, u32 id) {
-    u32 leaf = args.assembly.findLeaf(args.assembly.topology.findLower(0, origin), origin);
-    args.assembly.leaves(0)[leaf].mask = *args.leaves.mask(id);
+    *args.assembly.findMask(0, origin) = *args.leaves.mask(id);
   });
 }

@@ -1,8 +1,6 @@
 // binning.cuh turns rows of points into voxels, four rows for each thread.
-// Go twin: layout.Map and layout.Round.
-//
-// Every float step is an intrinsic, which the compiler may not fuse with another.
 #pragma once
+#include "rounding.cuh"
 #include "topology.cuh"
 
 constexpr u32 kPointThreads = 256, kRowsPerThread = 4;
@@ -21,10 +19,11 @@ struct Points {
   u64 firstRow;  // the row at xyz and mask, when the input comes in chunks
   u64 firstTile, endTile;
   const Span* spans;
-  const Header* headers;
+  const Map* maps;
   Status* status;
   u32 grids;
-  u8 skipNonFinite, skipOutOfRange, allDiagonal, unused;
+  bool skipNonFinite, skipOutOfRange;
+  Rounding rounding;  // down also makes each point stand for its eight nearest voxels
 };
 
 // Voxels is what a thread got from its rows.
@@ -73,44 +72,6 @@ DEVICE Rows<T> loadRows(const T* first, u64 stride, u32 count, bool isLast) {
     }
   }
   return rows;
-}
-
-DEVICE float plus(float a, float b) { return __fadd_rn(a, b); }
-DEVICE double plus(double a, double b) { return __dadd_rn(a, b); }
-DEVICE float times(float a, float b) { return __fmul_rn(a, b); }
-DEVICE double times(double a, double b) { return __dmul_rn(a, b); }
-DEVICE float fused(float a, float b, float c) { return __fmaf_rn(a, b, c); }
-DEVICE double fused(double a, double b, double c) { return __fma_rn(a, b, c); }
-DEVICE int floorToInt(float v) { return __float2int_rd(v); }
-DEVICE int floorToInt(double v) { return __double2int_rd(v); }
-DEVICE const Affine<float>& halfFor(const Map& map, float) { return map.f32; }
-DEVICE const Affine<double>& halfFor(const Map& map, double) { return map.f64; }
-
-// toVoxel reports false for a point that is not finite or lies outside int32.
-template <class T>
-DEVICE bool toVoxel(const Map& both, bool diagonal, const T (&p)[3], Coord* voxel) {
-  const Affine<T>& map = halfFor(both, T());
-  T d[3];
-  int index[3];
-  bool inside = true;
-#pragma unroll
-  for (int axis = 0; axis < 3; axis++) d[axis] = plus(p[axis], -__ldg(&map.translation[axis]));
-#pragma unroll
-  for (int axis = 0; axis < 3; axis++) {
-    const T* row = &map.inverse[3 * axis];
-    T u = diagonal ? times(d[axis], __ldg(row + axis))
-                   : fused(d[0], __ldg(row), fused(d[1], __ldg(row + 1), times(d[2], __ldg(row + 2))));
-    u = plus(u, T(0.5));
-    inside &= u >= T(-2147483648.0) && u < T(2147483648.0);
-    index[axis] = floorToInt(u);
-  }
-  *voxel = {index[0], index[1], index[2]};
-  return inside;
-}
-
-DEVICE bool toVoxel(const Map&, bool, const int (&p)[3], Coord* voxel) {
-  *voxel = {p[0], p[1], p[2]};
-  return true;
 }
 
 // Rejects counts a thread's points that have no voxel.
@@ -163,12 +124,21 @@ DEVICE void forEachVoxels(const Points& points, Visit visit) {
     for (u32 i = 0; points.mask && i < count; i++) voxels.valid ^= u32(!points.mask[(local + i) * points.maskStride]) << i;
 #pragma unroll
     for (u32 i = 0; i < kRowsPerThread; i++) {
-      if (!toVoxel(points.headers[grid].map, points.allDiagonal, rows.values[i], &voxels.at[i]) && voxels.has(i)) {
+      if (!toVoxel(points.maps[grid], points.rounding, rows.values[i], &voxels.at[i]) && voxels.has(i)) {
         voxels.valid &= ~(1u << i);
         if (pass == kFirstPass) rejects.add(points, rows.values[i], row + i);
       }
     }
-    if (__any_sync(kAllLanes, !visit(grid, voxels))) break;
+    bool goesOn = true;
+#pragma unroll 1
+    for (int corner = 0;; corner++) {
+      goesOn = !__any_sync(kAllLanes, !visit(grid, voxels));
+      if (!goesOn || !kIsFloat<T> || !points.rounding.down || corner == 7) break;
+      int next = corner + 1;
+#pragma unroll
+      for (Coord& c : voxels.at) c = c + Coord{(next >> 2) - (corner >> 2), (next >> 1 & 1) - (corner >> 1 & 1), (next & 1) - (corner & 1)};
+    }
+    if (!goesOn) break;
   }
   rejects.report(points.status);
 }

@@ -25,6 +25,9 @@ using i64 = long long;
 constexpr u32 kAllLanes = 0xFFFFFFFF;
 constexpr int kIntMax = 0x7FFFFFFF, kIntMin = -kIntMax - 1;
 
+template <class T>
+constexpr bool kIsFloat = T(0.5) != T(0);
+
 DEVICE u32 lane() { return threadIdx.x & 31; }
 DEVICE u64 threadRank() { return u64(blockIdx.x) * blockDim.x + threadIdx.x; }
 DEVICE u64 threadCount() { return u64(gridDim.x) * blockDim.x; }

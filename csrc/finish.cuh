@@ -6,6 +6,7 @@
 //        leaves in order and pass sums on through voxelSums, so one only ever
 //        waits for a block that is already running.
 #pragma once
+#include "masks.cuh"
 #include "topology.cuh"
 
 // A voxel sum is empty, or covers one tile, or the grid that the tile ends in
@@ -27,26 +28,10 @@ DEVICE u64 voxelsBefore(const u64* sums, u32 tile) {
   }
 }
 
-DEVICE u64 packCounts(const Mask& mask) {
-  u64 counts = 0, count = 0;
-#pragma unroll
-  for (int x = 0; x < 7; x++) counts |= (count += __popcll(mask.words[x])) << 9 * x;
-  return counts;
-}
-
 // startLeaf writes a leaf's box and flags, and returns the box.
 DEVICE Box startLeaf(Leaf* leaf, const Mask& mask, Coord origin) {
-  u64 yz = 0;
-  u32 xs = 0;
-#pragma unroll
-  for (int x = 0; x < 8; x++) yz |= mask.words[x], xs |= u32(mask.words[x] != 0) << x;
-  u32 zs = u32(yz) | u32(yz >> 32);
-  zs |= zs >> 16;
-  zs = (zs | zs >> 8) & 0xFF;
-  Coord low{__ffs(xs) - 1, (__ffsll(yz) - 1) >> 3, __ffs(zs) - 1};
-  Coord high{31 - __clz(xs), (63 - __clzll(yz)) >> 3, 31 - __clz(zs)};
-  // Only input that changed between the two passes leave a mask empty.
-  if (xs == 0) low = high = {};
+  // Only input that changed between the two passes leaves a mask empty.
+  auto [low, high] = isEmpty(mask) ? Box{} : boundsOf(mask);
   leaf->start = {origin + low, u32(high.x - low.x) | (high.y - low.y) << 8 | (high.z - low.z) << 16 | kNodeHasBox << 24};
   return {origin + low, origin + high};
 }
@@ -67,9 +52,9 @@ DEVICE void growBoxes(Box* boxes, u32 index, Box box) {
 }
 
 // finishLeaves gives a thread to each leaf, in blocks of kLeafTile. Its mask is
-// maskOf(grid, origin, leaf), which leaves that mask in the leaf.
-template <class MaskOf>
-DEVICE void finishLeaves(const Assembly& assembly, MaskOf maskOf) {
+// fill(grid, origin, leaf), which leaves that mask in the leaf.
+template <class Fill>
+DEVICE void finishLeaves(const Assembly& assembly, Fill fill) {
   __shared__ u32 before[kLeafTile], taken;
   __shared__ u64 carried;
   for (u64 leaves = assembly.leafCount();;) {
@@ -85,7 +70,7 @@ DEVICE void finishLeaves(const Assembly& assembly, MaskOf maskOf) {
     Leaf* leaf = assembly.leaves(grid) + (rank - gridStart);
     LeafStart stub{{}, kNoId};
     Mask mask{};
-    if (live) stub = leaf->start, mask = maskOf(grid, stub.low, leaf);
+    if (live) stub = leaf->start, mask = fill(grid, stub.low, leaf);
 
     u32 voxels = mask.count();
     Scan scan = blockScan(voxels);

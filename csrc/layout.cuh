@@ -6,7 +6,7 @@ struct Coord {
   int x, y, z;
 };
 
-DEVICE Coord operator+(Coord a, Coord b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
+DEVICE Coord operator+(Coord a, Coord b) { return {int(u32(a.x) + b.x), int(u32(a.y) + b.y), int(u32(a.z) + b.z)}; }
 
 constexpr int kLeafShift = 3, kLowerShift = 7, kUpperShift = 12;
 constexpr u32 kLowerSlots = 4096, kUpperSlots = 32768;
@@ -24,6 +24,7 @@ DEVICE u32 leafSlot(Coord c) { return (c.x & 7) << 6 | (c.y & 7) << 3 | (c.z & 7
 DEVICE u32 lowerSlot(Coord c) { return (c.x >> 3 & 15) << 8 | (c.y >> 3 & 15) << 4 | (c.z >> 3 & 15); }
 DEVICE u32 upperSlot(Coord c) { return (c.x >> 7 & 31) << 10 | (c.y >> 7 & 31) << 5 | (c.z >> 7 & 31); }
 
+DEVICE Coord voxelAt(Coord leaf, int slot) { return leaf + Coord{slot >> 6, slot >> 3 & 7, slot & 7}; }
 DEVICE Coord leafAt(Coord lower, int slot) { return lower + Coord{slot >> 8 << 3, (slot >> 4 & 15) << 3, (slot & 15) << 3}; }
 DEVICE Coord lowerAt(Coord upper, int slot) { return upper + Coord{slot >> 10 << 7, (slot >> 5 & 31) << 7, (slot & 31) << 7}; }
 

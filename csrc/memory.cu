@@ -1,7 +1,7 @@
 // memory.cu prepares and moves plain bytes.
 #include "common.cuh"
 
-constexpr u32 kInlineWords = 64;
+constexpr u32 kInlineWords = 80;
 
 // Prepare zeroes one range and fills another from the launch's own arguments,
 // which saves a small build a copy and a staging buffer. Counts are of 16 bytes.
@@ -18,25 +18,26 @@ KERNEL(prepare, 256, Prepare) {
   for (u64 i = threadRank(); i < args.zeroedCount; i += threadCount()) args.zeroed[i] = {};
 }
 
-// PackRows copies rows that have gaps between them to rows that have none.
-struct PackRows {
+// CopyRows copies between rows with any gaps. A pitch of 0 repeats one row.
+struct CopyRows {
   u8* to;
   const u8* from;
-  u64 rows, rowSize, pitch;
+  u64 rows, rowSize, toPitch, fromPitch;
 };
 
 template <class Word>
-DEVICE void packWords(const PackRows& args) {
+DEVICE void copyWords(const CopyRows& args) {
   u64 width = args.rowSize / sizeof(Word);
   for (u64 i = threadRank(); i < args.rows * width; i += threadCount()) {
-    reinterpret_cast<Word*>(args.to)[i] = reinterpret_cast<const Word*>(args.from + i / width * args.pitch)[i % width];
+    u64 row = i / width, column = i % width;
+    reinterpret_cast<Word*>(args.to + row * args.toPitch)[column] = reinterpret_cast<const Word*>(args.from + row * args.fromPitch)[column];
   }
 }
 
-KERNEL(pack_rows, 256, PackRows) {
-  if ((reinterpret_cast<u64>(args.to) | reinterpret_cast<u64>(args.from) | args.rowSize | args.pitch) % sizeof(u32) == 0) {
-    packWords<u32>(args);
+KERNEL(copy_rows, 256, CopyRows) {
+  if ((reinterpret_cast<u64>(args.to) | reinterpret_cast<u64>(args.from) | args.rowSize | args.toPitch | args.fromPitch) % sizeof(u32) == 0) {
+    copyWords<u32>(args);
   } else {
-    packWords<u8>(args);
+    copyWords<u8>(args);
   }
 }

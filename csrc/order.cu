@@ -41,6 +41,12 @@ KERNEL(count_nodes, 256, Topology) {
     atomicAdd(&args.counts[grid].leaves, sum.leaves);
     sum = {};
   }
+  __threadfence();
+  __syncthreads();
+  if (threadIdx.x != 0 || !args.hasRoom || args.status->overflow) return;
+  bool fits = fresh(&args.counts->uppers) <= args.room.uppers && fresh(&args.counts->lowers) <= args.room.lowers &&
+              fresh(&args.counts->leaves) <= args.room.leaves;
+  if (!fits || args.status->firstBadRow) args.status->overflow = kResultRefused;
 }
 
 DEVICE bool precedes(const RootRecord& root, u32 grid, Coord origin) {

@@ -7,10 +7,15 @@
 #pragma once
 #include "table.cuh"
 
+enum Overflow : u32 {
+  kTablesTooSmall = 1,  // mark again with larger ones
+  kResultRefused,       // by count_nodes, for a result that has its memory already
+};
+
 // Status starts zeroed. The host reads it back, with the Counts that follow it.
 struct Status {
   u32 roots, lowers;
-  u32 overflow;  // the tables were too small; mark again with larger ones
+  u32 overflow;  // an Overflow, or 0
   u32 blocksCounted;
   u64 firstBadRow;  // inverted, so that 0 means none
   u64 nonFinite, outOfRange;
@@ -43,6 +48,9 @@ struct Topology {
   u32* childMasks;  // kLowerWords for each lower id
   u32 capacity;     // of roots and of lowers
   u32 grids;
+  // If the host is not going to look at the status, the most nodes that the one grid may have.
+  Counts room;
+  u64 hasRoom;
 
   // These are 0 after an overflow, so that later kernels do nothing.
   DEVICE u32 rootCount() const { return status->overflow ? 0 : status->roots; }
@@ -65,7 +73,7 @@ struct Topology {
     Key key = keyOf(grid, c, kLowerShift);
     return lowerTable.add(key, key.hash(), [&] {
       u32 id = atomicAdd(&status->lowers, 1);
-      if (id >= capacity) return publish(&status->overflow, 1u), kNoId;
+      if (id >= capacity) return publish<u32>(&status->overflow, kTablesTooSmall), kNoId;
       lowers[id].origin = originOf(c, kLowerShift), lowers[id].grid = grid;
       return id;
     });
@@ -78,6 +86,15 @@ struct Topology {
   DEVICE void markLeaf(u32 lower, Coord c) const {
     if (lower != kNoId && !(__ldca(childWord(lower, c)) & childBit(c))) atomicOr(childWord(lower, c), childBit(c));
   }
+
+  // addLeaf is addLower and markLeaf. False means overflow.
+  DEVICE bool addLeaf(u32 grid, Coord c) const {
+    u32 lower = addLower(grid, c);
+    markLeaf(lower, c);
+    return lower != kNoId;
+  }
+
+  DEVICE void reportOutOfRange() const { publish(&status->outOfRange, 1ull); }
 };
 
 // A place says where a node goes. Ranks count through the whole batch.
@@ -132,5 +149,11 @@ struct Assembly {
     u32 slot = lowerSlot(c);
     Children children = lowerChildren[(lower != kNoId ? lower : 0) * kLowerWords + (slot >> 5)];  // no branch, so that loads overlap
     return lower != kNoId && children.has(slot) ? children.rank(slot) : kNoId;
+  }
+
+  // findMask returns the mask of the leaf that holds c, or null if nobody marked it.
+  DEVICE Mask* findMask(u32 grid, Coord c) const {
+    u32 leaf = findLeaf(topology.findLower(grid, c), c);
+    return leaf != kNoId ? &leaves(grid)[leaf].mask : nullptr;
   }
 };

@@ -2,7 +2,6 @@ package cuda
 
 import (
 	"fmt"
-	"slices"
 	"unsafe"
 
 	"github.com/voxtree/voxtree/alloc"
@@ -46,7 +45,7 @@ type accumulator struct {
 	device leafTable
 	slabs  []uintptr
 
-	control, header      uintptr
+	control, parameters  uintptr
 	entries, slabPointer alloc.Block
 }
 
@@ -58,10 +57,11 @@ func (a *accumulator) Add(call *backend.Call, points backend.Points, m *layout.M
 			if err := j.stage("accumulate"); err != nil {
 				return err
 			}
-			step, err := a.makeRoom(j, rows-from)
+			room, err := a.makeRoom(j, (rows-from)*leavesPerPoint(points))
 			if err != nil {
 				return err
 			}
+			step := room / leavesPerPoint(points)
 			reported, err := a.addStep(j, points.Slice(from, from+step), m)
 			if err != nil {
 				return err
@@ -79,17 +79,18 @@ func (a *accumulator) Add(call *backend.Call, points backend.Points, m *layout.M
 }
 
 func (a *accumulator) addStep(j *job, points backend.Points, m *layout.Map) (*control, error) {
-	headers := []layout.Header{{Map: *m}}
-	f := newFeed(points, []int{0, points.XYZ.Rows}, headers)
-	f.bind(a.header, a.control)
-	if err := j.prepare(a.control, statusSize, a.header, slices.Concat(bytesOf(headers...), bytesOf(f.spans...))); err != nil {
+	points.Maps = []layout.Map{*m}
+	f := newFeed(points, []int{0, points.XYZ.Rows}, nil)
+	f.bind(a.parameters, a.control)
+	if err := j.prepare(a.control, statusSize, a.parameters, f.parameters()); err != nil {
 		return nil, err
 	}
-	err := f.pass(j, func(p pointsArgs) {
-		launch(j, addPointsKernels[points.XYZ.Scalar], p.work(), &struct {
-			pointsArgs
-			leafTable
-		}{p, a.device})
+	args := struct {
+		leafTable
+		wholeLeaves uint64
+	}{a.device, boolWord(points.Footprint == backend.WholeLeaf)}
+	err := f.pass(j, func(p pointsArgs) error {
+		return launchWith(j, addPointsKernels[points.XYZ.Scalar], p.work(), p, &args)
 	})
 	j.Release(f.chunk)
 	if err != nil {
@@ -99,8 +100,8 @@ func (a *accumulator) addStep(j *job, points backend.Points, m *layout.Map) (*co
 	return &reported[0], j.download(hostArray(bytesOf(reported...)), a.control)
 }
 
-// makeRoom returns how many of the rows the next step can take.
-func (a *accumulator) makeRoom(j *job, rows int) (int, error) {
+// makeRoom returns how many new leaves, of those wanted, the next step may add.
+func (a *accumulator) makeRoom(j *job, wanted int) (int, error) {
 	if a.control == 0 {
 		if err := a.start(j); err != nil {
 			return 0, err
@@ -108,12 +109,12 @@ func (a *accumulator) makeRoom(j *job, rows int) (int, error) {
 	}
 	// Room for an eighth more keeps steps long and waste small.
 	const leastHeadroom, bytesPerLeaf = 128 << 10, 128
-	headroom := min(rows, max(leastHeadroom, a.leaves/8), max(tileRows, j.Room()/(8*bytesPerLeaf)))
+	headroom := min(wanted, max(leastHeadroom, a.leaves/8), max(tileRows, j.Room()/(8*bytesPerLeaf)))
 	if a.leaves+headroom > mostAccumulated {
 		return 0, fmt.Errorf("the result does not fit: it has about %d leaves or more, the limit for input in chunks; "+
 			"use a larger voxel size: %w", a.leaves, alloc.ErrOutOfMemory)
 	}
-	least := a.leaves + (headroom+1)/2
+	least := a.leaves + min(headroom, max(headroom/2, tileRows))
 	if len(a.slabs)*slabLeaves < least {
 		if err := a.addSlabs(j, roundUp(a.leaves+headroom, slabLeaves)/slabLeaves-len(a.slabs)); err != nil {
 			return 0, err
@@ -124,7 +125,7 @@ func (a *accumulator) makeRoom(j *job, rows int) (int, error) {
 			return 0, err
 		}
 	}
-	return min(rows, min(len(a.slabs)*slabLeaves, a.tableRoom())-a.leaves), nil
+	return min(wanted, min(len(a.slabs)*slabLeaves, a.tableRoom())-a.leaves), nil
 }
 
 func (a *accumulator) tableRoom() int { return a.entries.Size / tableEntrySize * 3 / 4 }
@@ -132,7 +133,7 @@ func (a *accumulator) tableRoom() int { return a.entries.Size / tableEntrySize *
 func (a *accumulator) start(j *job) error {
 	var p parts
 	p.add(&a.control, int(unsafe.Sizeof(control{})))
-	p.add(&a.header, layout.HeaderSize+2*int(unsafe.Sizeof(span{})))
+	p.add(&a.parameters, int(2*unsafe.Sizeof(span{})+unsafe.Sizeof(layout.Map{})))
 	if _, err := p.allocate(j.Memory); err != nil {
 		return err
 	}
@@ -166,37 +167,22 @@ func (a *accumulator) growTable(j *job, larger table) error {
 	if err := j.zero(block.Device, block.Size); err != nil {
 		return err
 	}
-	launch(j, growLeafTableKernel, a.everyEntry(), &struct {
-		leafTable
-		larger table
-	}{a.device, larger})
+	err = launchWith(j, growLeafTableKernel, a.everyEntry(), a.device, &larger)
 	j.Release(a.entries)
 	a.entries, a.device.table = block, larger
-	return j.err
+	return err
 }
 
 func (a *accumulator) everyEntry() work { return threads(a.entries.Size / tableEntrySize) }
 
-func (a *accumulator) Build(call *backend.Call, header layout.Header) (grids backend.Grids, err error) {
-	err = a.gpu.run(call, func(j *job) (err error) {
-		grids, err = j.assemble([]layout.Header{header}, source{
-			likelyLowers: a.leaves / 4, mostLowers: a.leaves,
-			mark: func(t *topology) error {
-				launch(j, markLeafTableKernel, a.everyEntry(), &struct {
-					leafTable
-					topology
-				}{a.device, *t})
-				return j.err
-			},
+func (a *accumulator) Build(call *backend.Call, header layout.Header) (backend.Grids, error) {
+	return a.gpu.assemble(call, []layout.Header{header}, func(j *job) source {
+		return source{
+			likelyLowers: unpaidLowers(a.leaves / 4), mostLowers: a.leaves,
+			mark: func(t *topology) error { return launchWith(j, markLeafTableKernel, a.everyEntry(), a.device, t) },
 			fill: func(assembled *assembly, _ layout.Counts) error {
-				launch(j, fillLeafTableKernel, a.everyEntry(), &struct {
-					leafTable
-					assembly
-				}{a.device, *assembled})
-				return j.err
+				return launchWith(j, fillLeafTableKernel, a.everyEntry(), a.device, assembled)
 			},
-		})
-		return err
+		}
 	})
-	return grids, err
 }

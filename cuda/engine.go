@@ -81,7 +81,6 @@ func (c *config) check(device *Device) error {
 
 // gpu is the backend.
 type gpu struct {
-	pending
 	device  *Device
 	kernels []driver.Kernel
 	staging alloc.Resource

@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"slices"
 	"sort"
 
 	"github.com/voxtree/voxtree/alloc"
@@ -18,10 +19,10 @@ type pointsArgs struct {
 	xyz, mask                    uintptr
 	stride, maskStride           int
 	firstRow, firstTile, endTile int
-	spans, headers, status       uintptr
+	spans, maps, status          uintptr
 	grids                        uint32
 
-	skipNonFinite, skipOutOfRange, allDiagonal, _ bool
+	skipNonFinite, skipOutOfRange, allDiagonal, nearestEight bool
 }
 
 func (p *pointsArgs) work() work { return blocks(p.endTile - p.firstTile) }
@@ -31,13 +32,14 @@ func (p *pointsArgs) work() work { return blocks(p.endTile - p.firstTile) }
 type feed struct {
 	points backend.Points
 	spans  []span
+	maps   []layout.Map
 	args   pointsArgs
 	// chunk still holds all the points if it is not null between passes.
 	chunk alloc.Block
 }
 
 func newFeed(points backend.Points, offsets []int, headers []layout.Header) *feed {
-	f := &feed{points: points, spans: make([]span, len(offsets))}
+	f := &feed{points: points, spans: make([]span, len(offsets)), maps: points.Maps}
 	tiles := 0
 	for i, row := range offsets {
 		if i > 0 {
@@ -46,30 +48,45 @@ func newFeed(points backend.Points, offsets []int, headers []layout.Header) *fee
 		f.spans[i] = span{row, tiles}
 	}
 	f.args = pointsArgs{
-		xyz: points.XYZ.Device, stride: points.XYZ.Stride, endTile: tiles, grids: uint32(len(headers)),
+		xyz: points.XYZ.Device, stride: points.XYZ.Stride, endTile: tiles, grids: uint32(len(offsets) - 1),
 		skipNonFinite: points.SkipNonFinite, skipOutOfRange: points.SkipOutOfRange, allDiagonal: true,
+		nearestEight: points.Footprint == backend.NearestEight,
 	}
 	if points.Mask.Rows > 0 {
 		f.args.mask, f.args.maskStride = points.Mask.Device, points.Mask.Stride
 	}
-	for i := range headers {
-		m := &headers[i].Map
-		f.args.allDiagonal = f.args.allDiagonal && m.F32.IsDiagonal() && m.F64.IsDiagonal()
+	if f.maps == nil {
+		f.maps = make([]layout.Map, len(headers))
+		for i := range headers {
+			f.maps[i] = headers[i].Map
+		}
+	}
+	for i := range f.maps {
+		f.args.allDiagonal = f.args.allDiagonal && f.maps[i].F32.IsDiagonal() && f.maps[i].F64.IsDiagonal()
 	}
 	return f
 }
 
-// bind says where the headers, followed by the spans, and the status lie.
-func (f *feed) bind(headers, status uintptr) {
-	f.args.headers, f.args.status = headers, status
-	f.args.spans = headers + uintptr(int(f.args.grids)*layout.HeaderSize)
+// parameters returns what the kernels read beside the points.
+func (f *feed) parameters() []byte { return slices.Concat(bytesOf(f.spans...), bytesOf(f.maps...)) }
+
+// bind says where the parameters and the status lie.
+func (f *feed) bind(parameters, status uintptr) {
+	f.args.spans, f.args.maps, f.args.status = parameters, parameters+uintptr(len(bytesOf(f.spans...))), status
+}
+
+// leavesPerPoint returns the most leaves that a point can add.
+func leavesPerPoint(points backend.Points) int {
+	if points.Footprint == backend.NearestEight {
+		return 8
+	}
+	return 1
 }
 
 // pass calls use until all points have been before it once.
-func (f *feed) pass(j *job, use func(pointsArgs)) (err error) {
+func (f *feed) pass(j *job, use func(pointsArgs) error) error {
 	if f.points.XYZ.Host == nil || f.args.endTile == 0 || !f.chunk.IsNull() {
-		use(f.args)
-		return j.err
+		return use(f.args)
 	}
 	rowSize, hasMask := f.points.XYZ.RowSize(), f.points.Mask.Rows > 0
 	step := max(1, min(stagingSlotSize, j.Room()/4)/(tileRows*rowSize))
@@ -91,7 +108,7 @@ func (f *feed) pass(j *job, use func(pointsArgs)) (err error) {
 			err = j.upload(args.mask, points.Mask)
 		}
 		if err == nil {
-			use(args)
+			err = use(args)
 		}
 	}
 	// Under a budget, the result has the first claim on the room.
@@ -100,7 +117,7 @@ func (f *feed) pass(j *job, use func(pointsArgs)) (err error) {
 	} else {
 		j.Release(chunk)
 	}
-	return backend.First(err, j.err)
+	return err
 }
 
 // rowOf returns the first row of a tile, or the end of the rows.

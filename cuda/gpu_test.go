@@ -15,6 +15,8 @@ var deviceChecks = map[string]func(*testing.T, *cuda.Device){
 	"driver pool":                       checkDriverPool,
 	"nothing goes around the resource":  checkNoDriverAllocation,
 	"memory stays level":                checkLevelMemory,
+	"launches of batches":               checkLaunchesOfBatches,
+	"rebuild in a graph":                checkRebuildInGraph,
 	"budget":                            checkBudget,
 	"staging comes from its resource":   checkStaging,
 	"closing in any order":              checkClosingOrder,

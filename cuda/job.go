@@ -19,14 +19,20 @@ type job struct {
 	err     error // of the first launch that failed
 }
 
-var errCapturing = errors.New("the stream is being captured into a graph, and this call must wait for it; call it outside the capture")
+var errCapturing = errors.New("the stream is being captured into a graph, which only a Rebuilder's rebuilds can be; call this outside the capture")
 
-// run runs body, and gives its staging buffers back.
-func (g *gpu) run(call *backend.Call, body func(*job) error) error {
+// newJob is enough for work that needs no staging and never waits.
+func (g *gpu) newJob(call *backend.Call) *job {
 	j := &job{Call: call, gpu: g, driver: g.device.context, stream: driver.LegacyStream}
 	if call.Stream != nil {
 		j.stream = call.Stream.(*Stream).handle
 	}
+	return j
+}
+
+// run runs body, and gives its staging buffers back.
+func (g *gpu) run(call *backend.Call, body func(*job) error) error {
+	j := g.newJob(call)
 	j.staging.memory = backend.Memory{Resource: g.staging, Op: call.Op}
 	capturing, err := j.driver.IsCapturing(j.stream)
 	if capturing {

@@ -73,3 +73,19 @@ func launch[Args any](j *job, k kernel, w work, args *Args) {
 		j.err = fmt.Errorf("kernel %s: %w", declaredKernels[k].name, err)
 	}
 }
+
+// launchWith is launch for an argument in two parts, both aligned to 8 bytes.
+func launchWith[First, Second any](j *job, k kernel, w work, first First, second *Second) error {
+	launch(j, k, w, &struct {
+		first  First
+		second Second
+	}{first, *second})
+	return j.err
+}
+
+func boolWord(value bool) uint64 {
+	if value {
+		return 1
+	}
+	return 0
+}

@@ -1,6 +1,8 @@
 package cuda
 
 import (
+	"bytes"
+
 	"github.com/voxtree/voxtree/internal/backend"
 )
 
@@ -8,13 +10,13 @@ import (
 
 var (
 	prepareKernel  = declare("memory", "prepare")
-	packRowsKernel = declare("memory", "pack_rows")
+	copyRowsKernel = declare("memory", "copy_rows")
 )
 
 type prepareArgs struct {
 	zeroed, zeroedCount uintptr
 	filled, filledCount uintptr
-	contents            [1024]byte
+	contents            [1280]byte
 }
 
 // prepare zeroes one range and copies contents to another. Both must be aligned
@@ -66,12 +68,42 @@ func (j *job) pack(to uintptr, src backend.Array) error {
 	if isPacked(src) {
 		return j.driver.CopyOnDevice(to, src.Device, src.Span(), j.stream)
 	}
-	args := struct {
-		to, from             uintptr
-		rows, rowSize, pitch int
-	}{to, src.Device, src.Rows, src.RowSize(), src.Pitch()}
-	launch(j, packRowsKernel, threads(src.Rows*src.Width), &args)
+	return j.copyRows(array{to, src.RowSize()}, arrayOf(src), src)
+}
+
+func (j *job) copyRows(to, from array, shape backend.Array) error {
+	launch(j, copyRowsKernel, threads(shape.Rows*shape.Width), &struct {
+		to, from                          uintptr
+		rows, rowSize, toPitch, fromPitch int
+	}{to.start, from.start, shape.Rows, shape.RowSize(), to.pitch, from.pitch})
 	return j.err
+}
+
+// put copies parameters to scratch, and returns their address.
+func (j *job) put(contents []byte) (uintptr, error) {
+	block, err := j.Alloc(roundUp(len(contents), 16))
+	if err != nil {
+		return 0, err
+	}
+	return block.Device, j.prepare(0, 0, block.Device, contents)
+}
+
+func (g *gpu) Fill(call *backend.Call, into backend.Array, row []byte) error {
+	return g.run(call, func(j *job) error { return j.fill(into, row) })
+}
+
+func (j *job) fill(into backend.Array, row []byte) error {
+	if into.Rows == 0 {
+		return nil
+	}
+	if isPacked(into) && bytes.Count(row, row[:1]) == len(row) {
+		return j.driver.Fill(into.Device, row[0], into.Span(), j.stream)
+	}
+	address, err := j.put(row)
+	if err != nil {
+		return err
+	}
+	return j.copyRows(arrayOf(into), array{start: address}, into)
 }
 
 // downloadStrided packs rows on the device first, a bounded chunk at a time.

@@ -12,48 +12,40 @@ var (
 	fillPointsKernels = declareForPoints("points", "fill_points")
 )
 
-type markPointsArgs struct {
-	points   pointsArgs
-	topology topology
-}
-
 type fillPointsArgs struct {
-	points           pointsArgs
 	assembly         assembly
 	mostlyDuplicates uint64
 }
 
-func (g *gpu) Build(call *backend.Call, points backend.Points, offsets []int, headers []layout.Header) (
-	grids backend.Grids, skipped backend.Skipped, err error,
-) {
-	err = g.run(call, func(j *job) (err error) {
-		grids, err = j.assemble(headers, j.pointSource(newFeed(points, offsets, headers), &skipped))
-		return err
-	})
+func (g *gpu) Build(call *backend.Call, points backend.Points, offsets []int, headers []layout.Header) (backend.Grids, backend.Skipped, error) {
+	var skipped backend.Skipped
+	grids, err := g.assemble(call, headers, func(j *job) source { return j.pointSource(newFeed(points, offsets, headers), &skipped) })
 	return grids, skipped, err
 }
 
 func (j *job) pointSource(f *feed, skipped *backend.Skipped) source {
 	rows, scalar := f.points.XYZ.Rows, f.points.XYZ.Scalar
-	return source{
-		parameters: bytesOf(f.spans...), likelyLowers: rows / 16, mostLowers: rows,
+	src := source{
+		parameters: f.parameters(), likelyLowers: unpaidLowers(rows / 16), mostLowers: rows * leavesPerPoint(f.points),
 		mark: func(t *topology) error {
-			f.bind(t.headers, t.status)
-			return f.pass(j, func(p pointsArgs) { launch(j, markPointsKernels[scalar], p.work(), &markPointsArgs{p, *t}) })
+			f.bind(t.parameters(), t.status)
+			return f.pass(j, func(p pointsArgs) error { return launchWith(j, markPointsKernels[scalar], p.work(), p, t) })
 		},
 		marked: func(s *status) (err error) {
 			*skipped, err = s.rejects(0)
 			return err
 		},
-		fill: func(a *assembly, total layout.Counts) error {
-			args := fillPointsArgs{assembly: *a}
-			if rows > 2*total.Leaves*layout.LeafSlots {
-				args.mostlyDuplicates = 1
-			}
-			return f.pass(j, func(p pointsArgs) {
-				args.points = p
-				launch(j, fillPointsKernels[scalar], p.work(), &args)
-			})
-		},
 	}
+	if f.points.Footprint == backend.WholeLeaf {
+		src.finish = func(a *assembly, leaves work) error {
+			launch(j, writeWholeLeavesKernel, leaves, a)
+			return j.err
+		}
+		return src
+	}
+	src.fill = func(a *assembly, most layout.Counts) error {
+		args := fillPointsArgs{*a, boolWord(rows > 2*most.Leaves*layout.LeafSlots)}
+		return f.pass(j, func(p pointsArgs) error { return launchWith(j, fillPointsKernels[scalar], p.work(), p, &args) })
+	}
+	return src
 }

@@ -50,7 +50,8 @@ type Rule struct{ Up, Down, Low, High int64 }
 // Same is the rule that keeps a coordinate.
 var Same = Rule{Up: 1, Down: 1}
 
-// Stencil is a set of offsets in [-1, 1]³ that includes 0.
+// Stencil is a set of offsets in [-1, 1]³ that includes 0, and with each
+// offset those that have 0 in place of one of its parts.
 // Offset (x, y, z) is bit 9(x+1) + 3(y+1) + (z+1).
 type Stencil uint32
 

@@ -32,9 +32,9 @@ type Context struct {
 	holds   atomic.Int64
 	failure atomic.Pointer[error]
 
-	allocations atomic.Int64
-	modulesMu   sync.Mutex
-	modules     []uintptr
+	allocations, launches atomic.Int64
+	modulesMu             sync.Mutex
+	modules               []uintptr
 }
 
 // Open returns the context of a device, with one hold for the caller.

@@ -79,5 +79,9 @@ func (c *Context) Launch(kernel Kernel, blocks int, stream Stream, parameters un
 	if err := c.Err(); err != nil {
 		return err
 	}
+	c.launches.Add(1)
 	return c.errorOf(cuLaunchKernel, c.library.launch(c.handle, kernel, blocks, stream, parameters, size))
 }
+
+// Launches returns how many kernels have been queued.
+func (c *Context) Launches() int { return int(c.launches.Load()) }

@@ -27,6 +27,20 @@ std::atomic<int> retained;
 std::atomic<uintptr_t> nextHandle{0x1000};
 thread_local std::vector<uintptr_t> contexts;
 
+struct Launch {
+  const standin::Kernel* kernel;
+  unsigned blocks;
+  alignas(16) char args[4096];
+
+  void run() const {
+    std::lock_guard lock(launchMutex);
+    standin::run(*kernel, blocks, args);
+  }
+};
+
+using Graph = std::vector<Launch>;
+thread_local Graph* capture;
+
 bool fault(const char* name) {
   const char* wanted = std::getenv("STANDIN_FAULT");
   return wanted && std::strcmp(wanted, name) == 0;
@@ -127,7 +141,7 @@ int cuStreamGetId(uintptr_t stream, uint64_t* id) { return ready() ?: answer(id,
 int cuStreamGetCtx(uintptr_t, uintptr_t* context) { return ready() ?: answer(context, kContext); }
 int cuStreamQuery(uintptr_t) { return ready(); }
 int cuStreamSynchronize(uintptr_t) { return ready(); }
-int cuStreamIsCapturing(uintptr_t, int* status) { return ready() ?: answer(status, fault("capturing")); }
+int cuStreamIsCapturing(uintptr_t, int* status) { return ready() ?: answer(status, capture || fault("capturing")); }
 int cuStreamWaitEvent(uintptr_t, uintptr_t, unsigned) { return ready(); }
 int cuEventCreate(uintptr_t* event, unsigned) { return newHandle(event); }
 int cuEventDestroy_v2(uintptr_t) { return ready(); }
@@ -153,11 +167,21 @@ int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int, s
 int cuLaunchKernel(const standin::Kernel* kernel, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned, unsigned,
                    unsigned, uintptr_t, void**, void** extra) {
   if (int result = ready()) return result;
-  alignas(16) char args[4096];
   size_t size = *static_cast<size_t*>(extra[3]);
   if (size != kernel->argsSize || threads != kernel->threads || blocks == 0) return kInvalidValue;
-  std::lock_guard lock(launchMutex);
-  standin::run(*kernel, blocks, std::memcpy(args, extra[1], size));
+  Launch launch{kernel, blocks};
+  std::memcpy(launch.args, extra[1], size);
+  capture ? capture->push_back(launch) : launch.run();
+  return kOk;
+}
+
+int cuStreamBeginCapture_v2(uintptr_t, int) { return answer(&capture, new Graph); }
+int cuStreamEndCapture(uintptr_t, Graph** graph) { return *graph = capture, answer(&capture, nullptr); }
+int cuGraphInstantiateWithFlags(Graph** copy, const Graph* graph, uint64_t) { return answer(copy, new Graph(*graph)); }
+int cuGraphDestroy(Graph* graph) { return delete graph, kOk; }
+int cuGraphExecDestroy(Graph* graph) { return delete graph, kOk; }
+int cuGraphLaunch(const Graph* graph, uintptr_t) {
+  for (const Launch& launch : *graph) launch.run();
   return kOk;
 }
 

@@ -1,0 +1,63 @@
+package cuda
+
+import (
+	"github.com/voxtree/voxtree/internal/backend"
+	"github.com/voxtree/voxtree/internal/layout"
+)
+
+// The host side of csrc/spread.cu.
+
+var (
+	markSpreadKernel = declare("spread", "mark_spread")
+	fillSpreadKernel = declare("spread", "fill_spread")
+)
+
+type rule struct {
+	backend.Rule
+	slices int
+}
+
+type spreadArgs struct {
+	inputs     inputs
+	rules      [3]rule
+	parts      int
+	isIdentity uint64
+}
+
+func (g *gpu) Spread(call *backend.Call, in []backend.Grid, targets []int, rules [3]backend.Rule, headers []layout.Header) (backend.Grids, error) {
+	list := listInputs(in)
+	for i, target := range targets {
+		list.grids[i].target = target
+	}
+	args := spreadArgs{isIdentity: boolWord(rules == [3]backend.Rule{backend.Same, backend.Same, backend.Same})}
+	items, reach, growth := list.total.Leaves, 1.0, 1
+	for axis, r := range rules {
+		width, slices, span := r.High-r.Low+1, 1, 7*r.Up
+		if r.Up > 8 && 7*r.Up > width {
+			slices, span = 8, 0
+		}
+		args.rules[axis] = rule{r, slices}
+		items, reach, growth = items*slices, reach*float64((span+width)/r.Down/8+1), growth*int(min(r.Up, 2))
+	}
+	// One leaf's reach is counted in 64 bits, of which sharing it out takes 20.
+	const mostReach, enoughThreads, leastShare = 1 << 40, 1 << 20, 8
+	if reach > mostReach && items > 0 {
+		return backend.Grids{}, backend.ErrTooManyLowers
+	}
+	args.parts = max(1, min(int(min(reach, mostReach))/leastShare, enoughThreads/max(list.total.Leaves, 1)))
+	work := threads(items * args.parts)
+	at := func(t *topology) spreadArgs {
+		args.inputs = list.at(t.parameters())
+		return args
+	}
+	return g.assemble(call, headers, func(j *job) source {
+		return source{
+			parameters: list.bytes(), likelyLowers: withMargin(growth * list.total.Lowers), mostLowers: backend.MaxLowers,
+			mark:   func(t *topology) error { return launchWith(j, markSpreadKernel, work, at(t), t) },
+			marked: refuseOutOfRange,
+			fill: func(a *assembly, _ layout.Counts) error {
+				return launchWith(j, fillSpreadKernel, work, at(&a.topology), a)
+			},
+		}
+	})
+}

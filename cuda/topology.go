@@ -1,0 +1,122 @@
+package cuda
+
+import (
+	"math/bits"
+	"unsafe"
+
+	"github.com/voxtree/voxtree/alloc"
+	"github.com/voxtree/voxtree/internal/backend"
+	"github.com/voxtree/voxtree/internal/layout"
+)
+
+// The host side of csrc/topology.cuh and table.cuh.
+
+// Sizes of the records in topology.cuh that the host never looks into.
+const (
+	rootRecordSize, lowerRecordSize              = 32, 32
+	gridPlaceSize, rootPlaceSize, lowerPlaceSize = 32, 16, 32
+	childrenSize                                 = 8
+)
+
+// leafTile is the leaves that a block finishes at once.
+const leafTile = 256
+
+type status struct {
+	roots, lowers, overflow, _ uint32
+	invertedFirstBadRow        uint64
+	nonFinite, outOfRange      int
+	_                          uint64
+}
+
+// tablesTooSmall is a value of status.overflow.
+const tablesTooSmall = 1
+
+const statusSize = int(unsafe.Sizeof(status{}))
+
+// rejects returns what the status says of points without a voxel, which follow first others.
+func (s *status) rejects(first int) (backend.Skipped, error) {
+	if s.invertedFirstBadRow != 0 {
+		return backend.Skipped{}, &backend.BadPointError{Row: first + int(^s.invertedFirstBadRow)}
+	}
+	return backend.Skipped{NonFinite: s.nonFinite, OutOfRange: s.outOfRange}, nil
+}
+
+type table struct {
+	entries  uintptr
+	bits, _  uint32
+	overflow uintptr
+}
+
+const tableEntrySize = 16
+
+// tableFor returns a table with at least that many entries.
+func tableFor(entries int) table { return table{bits: uint32(bits.Len(uint(max(entries, 16) - 1)))} }
+
+func (t table) size() int { return tableEntrySize << t.bits }
+
+type topology struct {
+	status, counts, headers   uintptr
+	lowerTable, rootTable     table
+	roots, lowers, childMasks uintptr
+	capacity, grids           uint32
+	room                      layout.Counts
+	hasRoom                   uint64
+}
+
+// parameters returns where the source's parameters lie on the device.
+func (t *topology) parameters() uintptr { return t.headers + uintptr(int(t.grids)*layout.HeaderSize) }
+
+type assembly struct {
+	topology                            topology
+	result                              uintptr
+	gridPlaces, rootPlaces, lowerPlaces uintptr
+	upperChildren, lowerChildren        uintptr
+	lowerBoxes, voxelSums               uintptr
+}
+
+// tables is the memory of a topology, whose first zeroed bytes must be cleared before each use.
+type tables struct {
+	block  alloc.Block
+	zeroed int
+}
+
+// newTopology allocates tables for capacity lower nodes, with room for the
+// headers and the source's parameters.
+func (j *job) newTopology(t *topology, capacity, grids, parameterSize int) (tables, error) {
+	*t = topology{rootTable: tableFor(capacity * 3 / 2), lowerTable: tableFor(capacity * 3), capacity: uint32(capacity), grids: uint32(grids)}
+	var p parts
+	p.add(&t.status, statusSize+grids*int(unsafe.Sizeof(layout.Counts{})))
+	p.add(&t.rootTable.entries, t.rootTable.size())
+	p.add(&t.lowerTable.entries, t.lowerTable.size())
+	p.add(&t.childMasks, capacity*layout.LowerSlots/8)
+	p.add(&t.roots, capacity*rootRecordSize)
+	p.add(&t.lowers, capacity*lowerRecordSize)
+	zeroed := p.size
+	p.add(&t.headers, parameterSize)
+	block, err := p.allocate(j.Memory)
+	t.counts = t.status + uintptr(statusSize)
+	t.lowerTable.overflow = t.status + unsafe.Offsetof(status{}.overflow)
+	t.rootTable.overflow = t.lowerTable.overflow
+	return tables{block, zeroed}, err
+}
+
+func (j *job) readCounts(t *topology) (*status, []layout.Counts, error) {
+	const statusAsCounts = statusSize / int(unsafe.Sizeof(layout.Counts{}))
+	both := make([]layout.Counts, statusAsCounts+int(t.grids))
+	err := j.download(hostArray(bytesOf(both...)), t.status)
+	return (*status)(unsafe.Pointer(&both[0])), both[statusAsCounts:], err
+}
+
+// allocPlaces allocates the arrays of an assembly of at most so many nodes.
+func (j *job) allocPlaces(a *assembly, most layout.Counts) error {
+	var p parts
+	p.add(&a.gridPlaces, int(a.topology.grids)*gridPlaceSize)
+	p.add(&a.rootPlaces, most.Uppers*rootPlaceSize)
+	p.add(&a.lowerPlaces, most.Lowers*lowerPlaceSize)
+	p.add(&a.upperChildren, most.Uppers*layout.UpperSlots/32*childrenSize)
+	p.add(&a.lowerChildren, most.Lowers*layout.LowerSlots/32*childrenSize)
+	p.add(&a.lowerBoxes, most.Lowers*int(unsafe.Sizeof(layout.Box{})))
+	p.add(&a.voxelSums, roundUp(most.Leaves, leafTile)/leafTile*8)
+	_, err := p.allocate(j.Memory)
+	return err
+}
