@@ -11,7 +11,6 @@ const (
 	OldMagic     = 0x304244566f6e614e // "NanoVDB0", for grids and files up to 32.7
 	Version      = 32<<21 | 9<<10 | 2
 	NoChecksum   = 0xFFFFFFFF
-	TypeOnIndex  = 20
 	ClassIndex   = 8
 	FlagLongName = 1
 	FlagHasBoxes = 2
