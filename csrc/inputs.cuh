@@ -14,10 +14,8 @@ struct Input {
 
   // findLower returns the lower node that holds c, or null.
   DEVICE const Lower* findLower(Coord c) const {
-    // Tiles are in signed order, which their keys have once the sign bits are flipped.
-    constexpr u64 kSigns = 1ull << 61 | 1ull << 40 | 1ull << 19;
     const RootTile* tiles = reinterpret_cast<const RootTile*>(start + sizeof(Header) + sizeof(Root));
-    u32 tile = lastAtMost(counts.uppers, rootKey(c) ^ kSigns, [&](u32 i) { return __ldg(&tiles[i].key) ^ kSigns; });
+    u32 tile = lastAtMost(counts.uppers, inTileOrder(rootKey(c)), [&](u32 i) { return inTileOrder(__ldg(&tiles[i].key)); });
     if (counts.uppers == 0 || __ldg(&tiles[tile].key) != rootKey(c)) return nullptr;
     return childOf<Lower>(reinterpret_cast<const Upper*>(start + counts.firstUpper()) + tile, upperSlot(c));
   }

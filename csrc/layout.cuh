@@ -30,6 +30,9 @@ DEVICE Coord lowerAt(Coord upper, int slot) { return upper + Coord{slot >> 10 <<
 
 DEVICE u64 rootKey(Coord c) { return u64(u32(c.x) >> 12) << 42 | u64(u32(c.y) >> 12) << 21 | u32(c.z) >> 12; }
 
+// inTileOrder makes root keys compare as the tiles' signed origins do.
+DEVICE u64 inTileOrder(u64 key) { return key ^ (1ull << 61 | 1ull << 40 | 1ull << 19); }
+
 struct Box {
   Coord low, high;
 

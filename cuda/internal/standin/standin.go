@@ -8,66 +8,103 @@ package standin
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // FaultVariable names the environment variable that makes the stand-in fail:
 // stub, no-device, mismatch, old-driver, old-gpu, no-pools, capturing or sticky.
 const FaultVariable = "STANDIN_FAULT"
 
-// Library returns the path of the stand-in, which it compiles unless the same
-// sources are in the cache. It skips the test where it cannot be built.
+var (
+	flags = strings.Fields("-std=c++17 -O1 -g1 -fPIC -ffp-contract=off -fno-strict-aliasing -fwrapv -fcf-protection=none " +
+		"-fsanitize=alignment -fsanitize-undefined-trap-on-error")
+	lineMarker = regexp.MustCompile(`(?m)^# .*$`)
+)
+
+// Library returns the path of the stand-in, which it compiles from whatever is
+// not in the cache. It skips the test where that cannot be done.
 func Library(t testing.TB) string {
 	t.Helper()
-	_, thisFile, _, _ := runtime.Caller(0)
-	own := filepath.Join(filepath.Dir(thisFile), "src")
-	sources, _ := filepath.Glob(filepath.Join(own, "*"))
-	kernels, _ := filepath.Glob(filepath.Join(own, "../../../../csrc/*"))
-	if _, err := exec.LookPath("g++"); err != nil || runtime.GOARCH != "amd64" || len(kernels) == 0 {
-		t.Skip("the stand-in driver needs g++, x86-64 and the source tree")
+	if _, err := exec.LookPath("g++"); err != nil || runtime.GOARCH != "amd64" {
+		t.Skip("the stand-in driver needs g++ and x86-64")
 	}
-	args := strings.Fields("-std=c++17 -O1 -g -shared -fPIC -ffp-contract=off -fno-strict-aliasing -fwrapv -fcf-protection=none " +
-		"-fsanitize=alignment -fsanitize-undefined-trap-on-error -Wl,-Bsymbolic -x c++")
-	digest := sha256.New()
-	fmt.Fprint(digest, args)
-	for _, path := range append(sources, kernels...) {
-		text, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		digest.Write(text)
-		if extension := filepath.Ext(path); extension == ".cpp" || extension == ".cu" {
-			args = append(args, path)
-		}
+	library, err := build()
+	if errors.Is(err, fs.ErrNotExist) {
+		t.Skip("the stand-in driver needs the source tree")
 	}
-	cache, err := os.UserCacheDir()
 	if err != nil {
-		cache = t.TempDir()
-	}
-	library := filepath.Join(cache, "voxtree", fmt.Sprintf("standin-%.8x", digest.Sum(nil)), "libcuda.so.1")
-	if _, err := os.Stat(library); err != nil {
-		compile(t, library, append(args, "-include", filepath.Join(own, "device.h")))
+		t.Fatal(err)
 	}
 	return library
 }
 
-// compile renames at the end, since several test binaries may be at it at once.
-func compile(t testing.TB, library string, args []string) {
-	t.Helper()
-	partial := fmt.Sprintf("%s.%d", library, os.Getpid())
-	if err := os.MkdirAll(filepath.Dir(library), 0o755); err != nil {
-		t.Fatal(err)
+var build = sync.OnceValues(func() (string, error) {
+	_, thisFile, _, _ := runtime.Caller(0)
+	own := filepath.Join(filepath.Dir(thisFile), "src")
+	if _, err := os.Stat(own); err != nil {
+		return "", err
 	}
-	if output, err := exec.Command("g++", append(args, "-o", partial, "-ldl")...).CombinedOutput(); err != nil {
-		t.Fatalf("g++: %v\n%s", err, output)
+	driver, _ := filepath.Glob(filepath.Join(own, "*.cpp"))
+	kernels, _ := filepath.Glob(filepath.Join(own, "../../../../csrc/*.cu"))
+	sources := append(driver, kernels...)
+	objects := make([]string, len(sources))
+	var jobs errgroup.Group
+	jobs.SetLimit(runtime.NumCPU())
+	for i, source := range sources {
+		jobs.Go(func() error {
+			args := slices.Concat(flags, []string{"-include", filepath.Join(own, "device.h"), "-x", "c++", source})
+			text, err := gxx(append(args, "-E")...)
+			if err == nil {
+				objects[i], err = cached("object.o", fmt.Sprint(flags, string(lineMarker.ReplaceAll(text, nil))), append(args, "-c"))
+			}
+			return err
+		})
 	}
-	if err := os.Rename(partial, library); err != nil {
-		t.Fatal(err)
+	if err := jobs.Wait(); err != nil {
+		return "", err
 	}
+	return cached("libcuda.so.1", fmt.Sprint(objects), append(objects, "-shared", "-Wl,-Bsymbolic", "-ldl"))
+})
+
+// cached returns the file that g++ makes from args, for which key stands.
+func cached(name, key string, args []string) (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		cache = os.TempDir()
+	}
+	digest := sha256.Sum256([]byte(key))
+	path := filepath.Join(cache, "voxtree", fmt.Sprintf("standin-%x", digest[:12]), name)
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return "", err
+	}
+	// Several test binaries may be at this at once.
+	partial := fmt.Sprintf("%s.%d", path, os.Getpid())
+	if _, err := gxx(append(args, "-o", partial)...); err != nil {
+		return "", err
+	}
+	return path, os.Rename(partial, path)
+}
+
+func gxx(args ...string) ([]byte, error) {
+	output, err := exec.Command("g++", args...).CombinedOutput()
+	if err != nil {
+		return nil, fmt.Errorf("g++: %w\n%s", err, output)
+	}
+	return output, nil
 }
