@@ -1,6 +1,10 @@
 package main
 
 import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/voxtree/voxtree/internal/bench"
@@ -9,7 +13,7 @@ import (
 func TestBenchGivesNanoVDBsResult(t *testing.T) { benchFrame(t, "cpu") }
 
 func benchFrame(t *testing.T, backend string) {
-	for _, flags := range []string{"--op build", "--input host --memory-limit 32MiB"} {
+	for _, flags := range []string{"--op build", "--op build --input host --memory-limit 32MiB"} {
 		row := parsed[map[string]any](voxtree(t, "bench --json --workload frame --backend "+backend+" "+flags))
 		for _, key := range []string{"ms", "scratch_bytes", "device"} {
 			if value := row[key]; value == nil || value == 0.0 || value == "" {
@@ -24,8 +28,30 @@ func benchFrame(t *testing.T, backend string) {
 	}
 }
 
+func TestBenchOperatorsAndQueries(t *testing.T) { benchOps(t, "cpu") }
+
+func benchOps(t *testing.T, backend string) {
+	inEmptyFolder(t)
+	// Bytes, voxels and leaves. Those of grids are NanoVDB's.
+	want := map[string][3]int{
+		"dilate26": {5344320, 1303923, 13376}, "dilate6": {5235552, 506281, 12243}, "merge": {5298048, 178216, 12894},
+		"prune": {4967712, 45172, 9453}, "refine": {11344320, 720608, 33556}, "coarsen": {2705952, 68812, 2821},
+		"rebuild": {5045472, 90076, 10263}, "kernelmap": {90076 * 27 * 4, 90076, 10263}, "lookup": {100_000 * 8, 90076, 10263},
+		"reduce": {90076 * 3 * 4, 90076, 10263}, "inject": {1303923 * 16 * 4, 90076, 10263},
+	}
+	ops := strings.Join(slices.Collect(maps.Keys(want)), ",")
+	got := map[string][3]int{}
+	for line := range strings.Lines(voxtree(t, "bench --json --workload frame --input host --alloc-log log.csv --backend "+backend+" --op "+ops).succeeds().stdout) {
+		var row bench.Row
+		must(t, json.Unmarshal([]byte(line), &row))
+		got[row.Op] = [3]int{row.Size, row.Voxels, row.Leaves}
+	}
+	equal(t, "rows", got, want)
+	balancedLog(t)
+}
+
 func TestBenchTable(t *testing.T) {
-	voxtree(t, "bench --workload frame --backend cpu").succeeds("workload", "frame", "4.8 MiB", "90,076", "a0a8167969f1")
+	voxtree(t, "bench --workload frame --op build --backend cpu").succeeds("workload", "frame", "4.8 MiB", "90,076", "a0a8167969f1")
 }
 
 func TestBenchHonoursTheLimit(t *testing.T) {

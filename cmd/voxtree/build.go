@@ -40,10 +40,7 @@ func newBuild(c *console) *cobra.Command {
 			if !job.voxelSize.isSet() {
 				return errors.New("give --voxel-size, the edge of a voxel in the units of the points")
 			}
-			if job.output.path == "" {
-				return errors.New("give -o, the .nvdb file to write")
-			}
-			return job.check(inputs)
+			return backend.First(job.output.require(), job.check(inputs))
 		},
 		RunE: work(func(ctx context.Context, inputs []string) error {
 			sources, err := pointfile.Sources(inputs)
@@ -69,7 +66,7 @@ func (j *buildJob) check(inputs []string) error {
 	if len(j.name) > layout.MaxName {
 		return fmt.Errorf("--name has %d bytes; shorten it to %d", len(j.name), layout.MaxName)
 	}
-	return backend.First(j.output.check(inputs), j.engine.check(append([]string{string(j.output.path)}, inputs...)...))
+	return j.output.checkWith(&j.engine, inputs)
 }
 
 // buildSummary is the closing line.
@@ -118,11 +115,7 @@ func (j *buildJob) run(ctx context.Context, sources []pointfile.Source) error {
 	if err != nil {
 		return err
 	}
-	j.note(notes...) // only now, so that a failure is one line
-	if j.quiet {
-		return j.result(summary)
-	}
-	return j.result(summary, summary.String())
+	return j.finish(summary, notes)
 }
 
 func (j *buildJob) build(ctx context.Context, r *rig.Rig, sources []pointfile.Source) (s buildSummary, err error) {
@@ -145,7 +138,7 @@ func (j *buildJob) build(ctx context.Context, r *rig.Rig, sources []pointfile.So
 		s.Voxels, s.Leaves, s.Size = info.Voxels, info.Leaves, g.Size()
 		return j.output.write(ctx, g)
 	})
-	s.Millis = float64(time.Since(start).Microseconds()) / 1000
+	s.Millis = millisSince(start)
 	return s, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -52,6 +53,16 @@ func (c *console) result(value any, lines ...string) error {
 	return nil
 }
 
+// finish ends a verb that has made a grid. Its notes wait until now, so that a
+// failure is one line.
+func (c *console) finish(summary fmt.Stringer, notes []string) error {
+	c.note(notes...)
+	if c.quiet {
+		return c.result(summary)
+	}
+	return c.result(summary, summary.String())
+}
+
 // printable writes control characters and stray bytes as Go escapes.
 func printable(text string) string {
 	var safe strings.Builder
@@ -90,6 +101,16 @@ func grouped(n int) string {
 	}
 	return digits
 }
+
+// counted writes a count and its noun.
+func counted(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return grouped(n) + " " + many
+}
+
+func millisSince(start time.Time) float64 { return float64(time.Since(start).Microseconds()) / 1000 }
 
 // formatFloats writes numbers as a flag takes them, with no loss.
 func formatFloats(values []float64) string {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/voxtree/voxtree/grid"
 	"github.com/voxtree/voxtree/internal/corpus"
 )
 
@@ -63,14 +62,9 @@ func (f realFile) check(t *testing.T, backend string) {
 }
 
 func voxelSum(t *testing.T, file string) (sum [3]int64) {
-	must(t, eachGrid(t.Context(), file, 0, func(g *grid.Grid) error {
-		accessor, err := g.Accessor()
-		must(t, err)
-		for c := range accessor.Voxels() {
-			sum = [3]int64{sum[0] + int64(c.X), sum[1] + int64(c.Y), sum[2] + int64(c.Z)}
-		}
-		return accessor.Close()
-	}))
+	for _, c := range voxelsIn(t, file) {
+		sum = [3]int64{sum[0] + int64(c.X), sum[1] + int64(c.Y), sum[2] + int64(c.Z)}
+	}
 	return sum
 }
 

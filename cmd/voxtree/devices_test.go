@@ -66,5 +66,6 @@ func TestGPUBuildsRealFiles(t *testing.T) {
 func TestGPUBench(t *testing.T) {
 	allocators := gpuAllocators(t)
 	benchFrame(t, "cuda")
+	benchOps(t, "cuda")
 	replayDemo(t, "cuda", allocators...)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,6 +18,9 @@ import (
 // verb's PreRunE, is a wrong call.
 type failure struct{ error }
 
+// errAnsweredNo ends a verb whose printed result is its whole complaint.
+var errAnsweredNo = errors.New("the answer is no")
+
 // work makes a verb's RunE.
 func work(do func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(verb *cobra.Command, args []string) error {
@@ -27,23 +31,44 @@ func work(do func(ctx context.Context, args []string) error) func(*cobra.Command
 	}
 }
 
-// libraryRemedies drops advice that withMemoryRemedy gives in terms of flags.
-var libraryRemedies = strings.NewReplacer(
-	"; use a larger voxel size or allow more memory", "",
-	"; use a larger voxel size", "",
-	": that is the engine's budget", "",
-)
-
-// withMemoryRemedy adds advice to an error for lack of memory, and passes others on.
+// withMemoryRemedy gives an error for lack of memory our advice in place of the
+// library's, and passes others on. Add a file's name afterwards.
 func withMemoryRemedy(err error, limit sizeFlag, remedies ...string) error {
 	if !errors.Is(err, alloc.ErrOutOfMemory) {
 		return err
 	}
-	more := "use a machine with more memory"
-	if refusal, ok := errors.AsType[*alloc.OutOfMemoryError](err); ok && limit > 0 && refusal.Limit == int(limit) {
-		more = "raise --memory-limit"
+	refusal, refused := errors.AsType[*alloc.OutOfMemoryError](err)
+	switch remedies = slices.Clip(remedies); {
+	case refused && limit > 0 && refusal.Limit == int(limit):
+		remedies = append(remedies, "raise --memory-limit")
+	case refused:
+		remedies = append(remedies, "use a machine with more memory")
+	case len(remedies) == 0: // nothing was refused: no memory would hold the result
+		remedies = append(remedies, "use smaller inputs")
 	}
-	return fmt.Errorf("%s; %s", libraryRemedies.Replace(err.Error()), strings.Join(append(remedies, more), ", or "))
+	return fmt.Errorf("%s; %s", causeOf(err, refusal), alternatives(remedies))
+}
+
+func alternatives(remedies []string) string { return strings.Join(remedies, ", or ") }
+
+// causeOf words a library's error without its advice, which speaks of calls and
+// options where the user has flags. However advice is worded, a semicolon starts
+// it. The refusal behind it, if there is one, is rebuilt from its fields.
+func causeOf(err error, refusal *alloc.OutOfMemoryError) string {
+	cause, _, _ := strings.Cut(err.Error(), "; ")
+	if refusal == nil {
+		return cause
+	}
+	plain := *refusal
+	plain.Err = nil
+	cause, _, _ = strings.Cut(cause, plain.Error())
+	if cause != "" {
+		cause = strings.TrimSuffix(cause, ": ") + ": "
+	}
+	if refusal.Limit > 0 { // then Err only says whose limit that is, as our remedy does
+		return cause + plain.Error()
+	}
+	return cause + refusal.Error()
 }
 
 // explain words an error in the command's terms.

@@ -125,10 +125,18 @@ func (f *voxelSizeFlag) Set(text string) error {
 }
 
 // parseFloats returns nil unless text is finite numbers between commas.
-func parseFloats(text string) (values []float64) {
+func parseFloats(text string) []float64 {
+	return parseList(text, func(field string) (float64, bool) {
+		v, err := strconv.ParseFloat(field, 64)
+		return v, err == nil && !math.IsNaN(v) && !math.IsInf(v, 0)
+	})
+}
+
+// parseList returns nil unless parse accepts all that lies between the commas.
+func parseList[T any](text string, parse func(field string) (T, bool)) (values []T) {
 	for field := range strings.SplitSeq(text, ",") {
-		v, err := strconv.ParseFloat(strings.TrimSpace(field), 64)
-		if err != nil || math.IsNaN(v) || math.IsInf(v, 0) {
+		v, ok := parse(strings.TrimSpace(field))
+		if !ok {
 			return nil
 		}
 		values = append(values, v)

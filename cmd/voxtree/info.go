@@ -3,16 +3,15 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/voxtree/voxtree/alloc"
 	"github.com/voxtree/voxtree/format/nvdb"
 	"github.com/voxtree/voxtree/grid"
+	"github.com/voxtree/voxtree/internal/backend"
 	"github.com/voxtree/voxtree/internal/bytesize"
 	"github.com/voxtree/voxtree/internal/gridinfo"
-	"github.com/voxtree/voxtree/internal/infile"
 )
 
 func newInfo(c *console) *cobra.Command {
@@ -38,7 +37,7 @@ func newInfo(c *console) *cobra.Command {
 				return err
 			})
 			if err != nil {
-				return withMemoryRemedy(err, limit)
+				return err
 			}
 			return c.result(map[string]any{"grids": described}, lines...)
 		}),
@@ -56,16 +55,11 @@ func eachGrid(ctx context.Context, path string, limit sizeFlag, use func(*grid.G
 	if limit > 0 {
 		resource = alloc.Limit(mapped, int(limit))
 	}
-	return infile.Read(ctx, path, func(file io.Reader) error {
-		grids, err := nvdb.Read(ctx, file, nvdb.WithResource(resource))
-		for _, g := range grids {
-			if err == nil {
-				err = use(g)
-			}
-			_ = g.Close() // nothing was written to it, so nothing can be lost
-		}
-		return err
-	})
+	grids, err := readGrids(ctx, path, limit, nvdb.WithResource(resource))
+	for i := 0; i < len(grids) && err == nil; i++ {
+		err = use(grids[i])
+	}
+	return backend.First(err, closeAll(grids))
 }
 
 func infoLines(index int, d gridinfo.Description) []string {

@@ -1,5 +1,5 @@
-// Voxtree builds NanoVDB sparse voxel grids from point clouds, on a CPU or a
-// GPU. Run "voxtree help" for its verbs.
+// Voxtree builds NanoVDB sparse voxel grids from point clouds and reshapes
+// them, on a CPU or a GPU. Run "voxtree help" for its verbs.
 package main
 
 import (
@@ -40,7 +40,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return exitWrongCall
 	case ctx.Err() != nil:
 		c.report("interrupted")
-	default:
+	case !errors.Is(failed.error, errAnsweredNo):
 		c.report(explain(failed.error))
 	}
 	return exitFailure
@@ -49,7 +49,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 func newRoot(c *console) *cobra.Command {
 	root := &cobra.Command{
 		Use:     "voxtree",
-		Short:   "Build NanoVDB sparse voxel grids on a CPU or a GPU",
+		Short:   "Build and reshape NanoVDB sparse voxel grids on a CPU or a GPU",
 		Example: "  voxtree demo\n  voxtree build scan.las --voxel-size 0.1 -o scan.nvdb\n  voxtree info scan.nvdb",
 		Args:    cobra.ArbitraryArgs,
 		RunE:    refuseVerb,
@@ -62,7 +62,8 @@ func newRoot(c *console) *cobra.Command {
 	root.SetErr(c.stderr)
 	root.PersistentFlags().BoolVar(&c.json, "json", false, "print results as JSON")
 	root.PersistentFlags().BoolVarP(&c.quiet, "quiet", "q", false, "print no notes and no closing line")
-	root.AddCommand(newDemo(c), newBuild(c), newInfo(c), newDevices(c), newBench(c))
+	root.AddCommand(newDemo(c), newBuild(c), newInfo(c), newDiff(c), newDevices(c), newBench(c))
+	root.AddCommand(newOperators(c)...)
 	return root
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -30,15 +31,23 @@ func (o *gridOutput) addTo(verb *cobra.Command) {
 	addChoice(verb, &o.codec, "codec", "compression of the file; only none is supported", "none", "zip", "blosc")
 }
 
-// check finds a wrong call.
-func (o *gridOutput) check(inputs []string) error {
+// require refuses a call without -o.
+func (o *gridOutput) require() error {
+	if o.path == "" {
+		return errors.New("give -o, the .nvdb file to write")
+	}
+	return nil
+}
+
+// checkWith finds a wrong call, in the engine's flags too.
+func (o *gridOutput) checkWith(engine *engineFlags, inputs []string) error {
 	if err := checkApart("-o", o.path, inputs); err != nil {
 		return err
 	}
 	if extension := strings.ToLower(filepath.Ext(string(o.path))); slices.Contains(foreignExtensions, extension) {
 		return fmt.Errorf("%s: writing a %s file is not supported; end the name with .nvdb", o.path, extension)
 	}
-	return nil
+	return engine.check(append([]string{string(o.path)}, inputs...)...)
 }
 
 // probe finds, before the long work, what would make write fail.
@@ -52,15 +61,15 @@ func (o *gridOutput) probe() error {
 	return atomicfile.Check(string(o.path))
 }
 
-// write saves a host grid under a temporary name, until commit or discard.
-func (o *gridOutput) write(ctx context.Context, g *grid.Grid) (err error) {
+// write saves host grids under a temporary name, until commit or discard.
+func (o *gridOutput) write(ctx context.Context, grids ...*grid.Grid) (err error) {
 	if o.path == "" {
 		return nil
 	}
 	if o.file, err = atomicfile.Create(string(o.path)); err != nil {
 		return err
 	}
-	return nvdb.Write(ctx, o.file, g)
+	return nvdb.Write(ctx, o.file, grids...)
 }
 
 func (o *gridOutput) commit(ctx context.Context) error {

@@ -32,6 +32,12 @@ type Map struct {
 	Translation Floats `json:"translation"`
 }
 
+// MapOf returns the numbers of a transform.
+func MapOf(t grid.Transform) Map {
+	origin := t.Origin()
+	return Map{Matrix: flatten(t.Matrix()), Inverse: flatten(t.InverseMatrix()), Translation: origin[:]}
+}
+
 // Floats are numbers from a file, which need not be finite.
 type Floats []float64
 
@@ -53,10 +59,10 @@ func Describe(ctx context.Context, g *grid.Grid) (Description, error) {
 		return Description{}, err
 	}
 	t, low, high := g.Transform(), info.Bounds.Min, info.Bounds.Max
-	size, origin := t.VoxelSize(), t.Origin()
+	size := t.VoxelSize()
 	return Description{
 		Name: g.Name(), Type: info.Type, Class: info.Class,
-		Map:       Map{Matrix: flatten(t.Matrix()), Inverse: flatten(t.InverseMatrix()), Translation: origin[:]},
+		Map:       MapOf(t),
 		VoxelSize: size[:],
 		NodeCount: [3]int{info.Leaves, info.LowerNodes, info.UpperNodes},
 		Voxels:    info.Voxels,

@@ -1,0 +1,142 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/voxtree/voxtree/format/nvdb"
+	"github.com/voxtree/voxtree/grid"
+	"github.com/voxtree/voxtree/internal/backend"
+	"github.com/voxtree/voxtree/internal/gridinfo"
+	"github.com/voxtree/voxtree/internal/infile"
+	"github.com/voxtree/voxtree/internal/rig"
+)
+
+// readGrids returns the grids of a file, which the caller closes.
+func readGrids(ctx context.Context, path string, limit sizeFlag, options ...nvdb.ReadOption) (grids []*grid.Grid, err error) {
+	err = infile.Read(ctx, path, func(file io.Reader) (err error) {
+		grids, err = nvdb.Read(ctx, file, options...)
+		return withMemoryRemedy(err, limit)
+	})
+	return grids, err
+}
+
+func closeAll(grids []*grid.Grid) (err error) {
+	for _, g := range grids {
+		err = backend.First(err, g.Close())
+	}
+	return err
+}
+
+// operands are the grids at one position in all input files.
+type operands struct {
+	paths []string
+	grids []*grid.Grid // on the host
+	// position is that in each file, or -1 if the files hold one grid each.
+	position int
+}
+
+// label names operand i in a message.
+func (o operands) label(i int) string { return o.where(o.paths[i]) }
+
+func (o operands) String() string {
+	if len(o.paths) > 2 {
+		return o.where(fmt.Sprintf("%s and %d more", o.paths[0], len(o.paths)-1))
+	}
+	return o.where(strings.Join(o.paths, " and "))
+}
+
+func (o operands) where(files string) string {
+	if o.position < 0 {
+		return files
+	}
+	return fmt.Sprintf("grid %d of %s", o.position, files)
+}
+
+// eachOperands reads all files, and lends use their first grids, then their
+// second ones, and so on.
+func eachOperands(ctx context.Context, r *rig.Rig, paths []string, limit sizeFlag, use func(operands) error) (err error) {
+	var options []nvdb.ReadOption
+	if r.Resource.Space().IsHost() { // then the inputs lie in the backend's memory, and count
+		options = append(options, nvdb.WithResource(r.Resource))
+	}
+	files := make([][]*grid.Grid, len(paths))
+	defer func() { err = backend.First(err, closeAll(slices.Concat(files...))) }()
+	for i, path := range paths {
+		if files[i], err = readGrids(ctx, path, limit, options...); err != nil {
+			return err
+		}
+		if len(files[i]) != len(files[0]) {
+			return fmt.Errorf("%s has %s and %s has %s; grids are paired in order, so give files with equally many",
+				paths[0], counted(len(files[0]), "grid", "grids"), path, grouped(len(files[i])))
+		}
+	}
+	for position := range files[0] {
+		o := operands{paths: paths, position: position}
+		if len(files[0]) == 1 {
+			o.position = -1
+		}
+		for _, file := range files {
+			o.grids = append(o.grids, file[position])
+		}
+		if err := o.checkTiles(ctx); err != nil {
+			return err
+		}
+		if err := use(o); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lend gives use the grids in the engine's space.
+func (o operands) lend(ctx context.Context, engine *grid.Engine, use func([]*grid.Grid) error) (err error) {
+	if engine.Space().IsHost() {
+		return use(o.grids)
+	}
+	uploaded := make([]*grid.Grid, len(o.grids))
+	defer func() { err = backend.First(err, closeAll(uploaded)) }()
+	for i, g := range o.grids {
+		if uploaded[i], err = engine.Upload(ctx, g); err != nil {
+			return err
+		}
+	}
+	return use(uploaded)
+}
+
+// checkTiles refuses what the engine would, but names the file.
+func (o operands) checkTiles(ctx context.Context) error {
+	for i, g := range o.grids {
+		inTiles, err := gridinfo.VoxelsInTiles(ctx, g)
+		if err != nil {
+			return err
+		}
+		if inTiles > 0 {
+			return fmt.Errorf("%s has %s voxels in active tiles, which are not supported; have its writer turn the tiles into leaves", o.label(i), grouped(inTiles))
+		}
+	}
+	return nil
+}
+
+// checkTransforms refuses grids in which one voxel would lie in two places.
+func (o operands) checkTransforms() error {
+	first := o.grids[0].Transform()
+	for i := 1; i < len(o.grids); i++ {
+		if t := o.grids[i].Transform(); !first.Agrees(t) {
+			return fmt.Errorf("the transforms differ: %s has %s, and %s has %s; build both with the same --voxel-size and --origin",
+				o.label(0), formatTransform(first), o.label(i), formatTransform(t))
+		}
+	}
+	return nil
+}
+
+func formatTransform(t grid.Transform) string {
+	size, origin, m := t.VoxelSize(), t.Origin(), t.Matrix()
+	if m == grid.PerAxis(size).Matrix() {
+		return fmt.Sprintf("voxel size %s at origin %s", formatFloats(size[:]), formatFloats(origin[:]))
+	}
+	return fmt.Sprintf("matrix %s / %s / %s at origin %s", formatFloats(m[0][:]), formatFloats(m[1][:]), formatFloats(m[2][:]), formatFloats(origin[:]))
+}
