@@ -17,6 +17,7 @@ var deviceChecks = map[string]func(*testing.T, *cuda.Device){
 	"memory stays level":                checkLevelMemory,
 	"launches of batches":               checkLaunchesOfBatches,
 	"rebuild in a graph":                checkRebuildInGraph,
+	"small steps":                       checkSmallSteps,
 	"budget":                            checkBudget,
 	"staging comes from its resource":   checkStaging,
 	"closing in any order":              checkClosingOrder,
@@ -60,4 +61,5 @@ func TestConformanceOnOwnPool(t *testing.T) {
 func TestSanitized(t *testing.T) {
 	device := gputest.Device(t)
 	conform(t, device, plainMemory(device))
+	t.Run("chunks and growth", func(t *testing.T) { checkSmallSteps(t, device) })
 }

@@ -69,7 +69,8 @@ func launch[Args any](j *job, k kernel, w work, args *Args) {
 	if j.err != nil || count == 0 {
 		return
 	}
-	if err := j.driver.Launch(loaded, count, j.stream, unsafe.Pointer(args), unsafe.Sizeof(*args)); err != nil {
+	copied := *args // cgo would check the whole object that args lies in for pointers
+	if err := j.driver.Launch(loaded, count, j.stream, unsafe.Pointer(&copied), unsafe.Sizeof(copied)); err != nil {
 		j.err = fmt.Errorf("kernel %s: %w", declaredKernels[k].name, err)
 	}
 }

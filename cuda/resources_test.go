@@ -173,3 +173,14 @@ func BenchmarkAllocateAndFree(b *testing.B) {
 		})
 	}
 }
+
+// A budget makes chunks, steps and first tables small, so that a small input
+// crosses and outgrows them all.
+func checkSmallSteps(t *testing.T, device *cuda.Device) {
+	voxels := voxelsOf(t, "frame", 150_000)
+	engine := kept(cuda.New(device, cuda.WithBudget(8<<20), cuda.WithResource(plainMemory(device))))(t)
+	requireCPUBytes(t, engine, kept(engine.FromVoxels(t.Context(), voxels, unit))(t), voxels)
+	builder := kept(engine.NewBuilder(unit))(t)
+	check(t, builder.AddVoxels(t.Context(), voxels))
+	requireCPUBytes(t, engine, kept(builder.Build(t.Context()))(t), voxels)
+}
