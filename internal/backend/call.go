@@ -42,10 +42,14 @@ func (c *Call) EndStage() {
 // AllocGrids allocates the result of an operation: packed grids with the given
 // numbers of nodes, back to back. A refusal says that the result is too large.
 func (c *Call) AllocGrids(counts []layout.Counts) (Grids, error) {
+	return c.allocGrids(counts, layout.Counts.Size)
+}
+
+func (c *Call) allocGrids(counts []layout.Counts, sizeOf func(layout.Counts) int) (Grids, error) {
 	grids := Grids{Counts: counts, Offsets: make([]int, len(counts)+1)}
 	total := layout.Total(counts)
 	for i, n := range counts {
-		grids.Offsets[i+1] = grids.Offsets[i] + n.Size()
+		grids.Offsets[i+1] = grids.Offsets[i] + sizeOf(n)
 	}
 	size := grids.Offsets[len(counts)]
 	if total.Leaves > MaxLeaves {
