@@ -26,15 +26,34 @@ type Subject struct {
 // and that every operation survives refused allocations, cancellation and
 // dirty memory without a leak or a stray write.
 //
+// That covers every builder, operator and query, on single grids and batches,
+// and the Rebuilder. Each part is a subtest, which -run can select.
+//
 // With -short it runs fewer and smaller cases. With VOXTREE_HUGE=1 it adds
 // cases that pass 2^31 rows and 2^32 bytes, which need 26 GB on a device.
 // Random cases have a fixed seed; -rapid.seed and -rapid.checks give others.
 func TestEngine(t *testing.T, subject Subject) {
 	t.Helper()
-	runEngineSuite(t, subject, testing.Short())
+	s := newEngineSuite(t, subject, testing.Short())
+	s.runBuilding(t)
+	s.run(t, "examples", s.testExamples)
+	s.run(t, "builders", s.testBuilders)
+	s.run(t, "operators", s.testOperators)
+	s.run(t, "random operators", s.testRandomOperators)
+	s.run(t, "ends of int32", s.testEdges)
+	s.run(t, "laws", s.testLaws)
+	s.run(t, "queries", s.testQueries)
+	s.run(t, "random queries", s.testRandomQueries)
+	s.run(t, "rebuilder", s.testRebuilder)
+	s.run(t, "bad arguments", s.testArguments)
+	s.run(t, "scratch", s.testOperatorScratch)
+	s.run(t, "trials", func(t *testing.T, _ *grid.Engine) { s.tryAll(t, s.topologyOperations()) })
+	if s.Engine.Backend() != "cpu" {
+		s.run(t, "against the CPU", s.testAgainstTheCPU)
+	}
 }
 
-func runEngineSuite(t *testing.T, subject Subject, short bool) {
+func newEngineSuite(t *testing.T, subject Subject, short bool) *engineSuite {
 	switch {
 	case subject.Engine == nil || subject.Resource == nil:
 		t.Fatal("the Subject lacks its Engine or its Resource; set both")
@@ -43,14 +62,18 @@ func runEngineSuite(t *testing.T, subject Subject, short bool) {
 	case subject.Fill == nil:
 		subject.Fill = fillOnHost
 	}
-	s := &engineSuite{Subject: subject, short: short}
+	return &engineSuite{Subject: subject, short: short}
+}
+
+// runBuilding runs the part that needs only single grids from points, and copies.
+func (s *engineSuite) runBuilding(t *testing.T) {
 	s.run(t, "rules", s.testRules)
 	s.run(t, "bad points", s.testBadPoints)
 	s.run(t, "layouts", s.testLayouts)
 	s.run(t, "random", s.testProperties)
 	s.run(t, "golden", s.testGolden)
 	s.run(t, "large", s.testLarge)
-	s.run(t, "operations", s.testOperations)
+	s.run(t, "operations", func(t *testing.T, _ *grid.Engine) { s.tryAll(t, s.operations()) })
 	s.run(t, "limits", s.testLimits)
 	s.run(t, "lifetimes", s.testLifetimes)
 }

@@ -103,6 +103,8 @@ type stagedJob struct {
 	job
 	layout
 	points, mask lentTable
+	// split is set for a batch.
+	split *split
 }
 
 func (j job) stage(t tester, e *grid.Engine, l layout) stagedJob {
@@ -128,11 +130,25 @@ func (j job) options(skipped *skipCounts) []grid.BuildOption {
 	if j.SkipOutOfRange {
 		options = append(options, grid.SkipOutOfRange(&skipped.outOfRange))
 	}
+	switch j.Footprint {
+	case model.NearestEight:
+		options = append(options, grid.NearestEight())
+	case model.WholeLeaf:
+		options = append(options, grid.WholeLeaves())
+	}
 	return options
 }
 
+// chunkOptions are those that come with the points, not with the grid.
+func (j job) chunkOptions(mask *grid.Array) []grid.BuildOption {
+	if j.Pose != nil {
+		return []grid.BuildOption{grid.WithMask(mask), grid.WithPose(grid.Pose(*j.Pose))}
+	}
+	return []grid.BuildOption{grid.WithMask(mask)}
+}
+
 func (j job) buildFrom(ctx context.Context, e *grid.Engine, points, mask *grid.Array, skipped *skipCounts) (*grid.Grid, error) {
-	options := append(j.options(skipped), grid.WithMask(mask))
+	options := append(j.options(skipped), j.chunkOptions(mask)...)
 	if j.Kind == model.Int32 {
 		return e.FromVoxels(ctx, points, j.transform, options...)
 	}
@@ -141,12 +157,15 @@ func (j job) buildFrom(ctx context.Context, e *grid.Engine, points, mask *grid.A
 
 func (j job) add(ctx context.Context, b *grid.Builder, points, mask *grid.Array) error {
 	if j.Kind == model.Int32 {
-		return b.AddVoxels(ctx, points, grid.WithMask(mask))
+		return b.AddVoxels(ctx, points, j.chunkOptions(mask)...)
 	}
-	return b.AddPoints(ctx, points, grid.WithMask(mask))
+	return b.AddPoints(ctx, points, j.chunkOptions(mask)...)
 }
 
 func (s stagedJob) build(ctx context.Context, t tester, e *grid.Engine, skipped *skipCounts) (g *grid.Grid, err error) {
+	if s.split != nil {
+		return s.split.build(ctx, e, s.Kind, s.points.all(t), append(s.options(skipped), grid.WithMask(s.mask.all(t))))
+	}
 	if !s.Chunked {
 		return s.buildFrom(ctx, e, s.points.all(t), s.mask.all(t), skipped)
 	}

@@ -112,6 +112,16 @@ func pointNear(r *rand.Rand, j *job, v model.Voxel) [3]float64 {
 	return point
 }
 
+// roughen moves each row to a point near its voxel, and spoils some.
+func (j *job) roughen(r *rand.Rand, voxels []model.Voxel, bad int) {
+	for i, v := range voxels {
+		j.Rows[i] = pointNear(r, j, v)
+	}
+	for range min(bad, len(voxels)) {
+		j.Rows[r.IntN(len(voxels))][r.IntN(3)] = [...]float64{math.NaN(), math.Inf(1), math.Inf(-1), 0x1p70, -math.MaxFloat32}[r.IntN(5)]
+	}
+}
+
 // usually is true in most cases, and when shrunk.
 func usually(t *rapid.T, label string) bool {
 	return rapid.SampledFrom([]bool{true, true, true, false}).Draw(t, label)
@@ -130,12 +140,7 @@ func drawJob(t *rapid.T) job {
 	if j.Kind == model.Int32 || len(voxels) == 0 {
 		return j
 	}
-	for i, v := range voxels {
-		j.Rows[i] = pointNear(r, &j, v)
-	}
-	for range rapid.SampledFrom([]int{0, 1, 0, 30}).Draw(t, "bad values") {
-		j.Rows[r.IntN(len(voxels))][r.IntN(3)] = [...]float64{math.NaN(), math.Inf(1), math.Inf(-1), 0x1p70, -math.MaxFloat32}[r.IntN(5)]
-	}
+	j.roughen(r, voxels, oneOf(t, "bad values", 0, 1, 0, 30))
 	j.SkipNonFinite, j.SkipOutOfRange = usually(t, "skip non-finite"), usually(t, "skip out of range")
 	return j
 }
@@ -155,11 +160,8 @@ func drawLayout(t *rapid.T, rows int) layout {
 
 // drawTable draws an array of any type and shape, full of random bytes.
 func drawTable(t *rapid.T) table {
-	scalars := []grid.Scalar{
-		grid.Uint8, grid.Float32, grid.Float64, grid.Int16, grid.Bool, grid.Int8, grid.Uint16, grid.Int32, grid.Uint32, grid.Int64, grid.Uint64,
-	}
 	shape := grid.Shape{
-		Scalar: rapid.SampledFrom(scalars).Draw(t, "scalar"),
+		Scalar: rapid.SampledFrom(allScalars).Draw(t, "scalar"),
 		Rows:   rapid.IntRange(0, 3000).Draw(t, "rows"), Width: rapid.IntRange(1, 9).Draw(t, "width"),
 	}
 	shape.Stride = shape.Width + rapid.IntRange(0, 5).Draw(t, "gap")

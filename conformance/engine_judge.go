@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -54,7 +55,18 @@ func inspectGrid(ctx context.Context, e *grid.Engine, g *grid.Grid, look func(ho
 	return look(g, block.Bytes())
 }
 
-// judgeGrid compares g's bytes, and all that g says of itself, with the buffer want.
+// bytesOf returns a copy of g's buffer.
+func bytesOf(t tester, e *grid.Engine, g *grid.Grid) (copied []byte) {
+	t.Helper()
+	require(t, inspectGrid(t.Context(), e, g, func(_ *grid.Grid, buffer []byte) error {
+		copied = bytes.Clone(buffer)
+		return nil
+	}))
+	return copied
+}
+
+// judgeGrid compares g's bytes, and all that g says of itself, with the buffer
+// want, which may hold a batch.
 func judgeGrid(ctx context.Context, e *grid.Engine, g *grid.Grid, want []byte) error {
 	err := inspectGrid(ctx, e, g, func(_ *grid.Grid, got []byte) error {
 		if diff := model.Diff(want, got); diff != "" {
@@ -65,36 +77,58 @@ func judgeGrid(ctx context.Context, e *grid.Engine, g *grid.Grid, want []byte) e
 	if err != nil {
 		return err
 	}
-	info, err := g.Info(ctx)
-	if err != nil {
+	got := description{Name: g.Name(), Size: g.Size(), Len: g.Len()}
+	for _, transform := range g.Transforms() {
+		got.Origins = append(got.Origins, transform.Origin())
+	}
+	if got.Members, err = g.Infos(ctx); err != nil {
 		return err
 	}
-	got := description{info, g.Name(), g.Size(), g.Transform().Origin()}
-	if wanted := describe(want); got != wanted {
+	if got.Info, err = g.Info(ctx); err != nil {
+		return err
+	}
+	if wanted := describe(want); !reflect.DeepEqual(wanted, got) {
 		return fmt.Errorf("the grid misdescribes itself (-want +got):\n%s", cmp.Diff(wanted, got))
 	}
 	return nil
 }
 
 type description struct {
-	Info   grid.Info
-	Name   string
-	Size   int
-	Origin grid.Vec3
+	Info      grid.Info
+	Members   []grid.Info
+	Name      string
+	Size, Len int
+	Origins   []grid.Vec3
 }
 
-func describe(buffer []byte) description {
-	h := model.HeaderOf(buffer)
-	name, _, _ := bytes.Cut(h.Name[:], []byte{0})
-	return description{
-		Name: string(name), Size: len(buffer), Origin: h.Map.F64.Translation,
-		Info: grid.Info{
+func describe(buffer []byte) (d description) {
+	for _, member := range model.Members(buffer) {
+		h := model.HeaderOf(member)
+		info := grid.Info{
 			Type: "OnIndex", Class: "IndexGrid", Voxels: int(h.Voxels),
 			Leaves: int(h.Leaves), LowerNodes: int(h.Lowers), UpperNodes: int(h.Uppers),
 			Bounds:   grid.Box{Min: coordOf(h.Bounds.Min), Max: coordOf(h.Bounds.Max)},
-			WorldMin: h.WorldMin, WorldMax: h.WorldMax, Size: len(buffer),
-		},
+			WorldMin: h.WorldMin, WorldMax: h.WorldMax, Offset: d.Size, Size: len(member),
+		}
+		if d.Len == 0 {
+			name, _, _ := bytes.Cut(h.Name[:], []byte{0})
+			d.Name, d.Info = string(name), info
+		} else {
+			d.Info = together(d.Info, info)
+		}
+		d.Members, d.Origins = append(d.Members, info), append(d.Origins, h.Map.F64.Translation)
+		d.Size, d.Len = d.Size+len(member), d.Len+1
 	}
+	return d
+}
+
+func together(a, b grid.Info) grid.Info {
+	a.Voxels, a.Leaves, a.LowerNodes, a.UpperNodes = a.Voxels+b.Voxels, a.Leaves+b.Leaves, a.LowerNodes+b.LowerNodes, a.UpperNodes+b.UpperNodes
+	a.Bounds, a.Size = a.Bounds.Union(b.Bounds), a.Size+b.Size
+	for axis := range 3 {
+		a.WorldMin[axis], a.WorldMax[axis] = min(a.WorldMin[axis], b.WorldMin[axis]), max(a.WorldMax[axis], b.WorldMax[axis])
+	}
+	return a
 }
 
 func coordOf(v model.Voxel) grid.Coord { return grid.Coord{X: v[0], Y: v[1], Z: v[2]} }
@@ -129,11 +163,7 @@ func judgeAccessor(accessor *grid.Accessor, want []model.Voxel) error {
 // with the same transform and bytes.
 func judgeFile(ctx context.Context, e *grid.Engine, g *grid.Grid, want grid.Transform) error {
 	return inspectGrid(ctx, e, g, func(host *grid.Grid, buffer []byte) error {
-		var file bytes.Buffer
-		if err := nvdb.Write(ctx, &file, host); err != nil {
-			return err
-		}
-		read, err := nvdb.Read(ctx, &file, nvdb.WithResource(alloc.Heap()))
+		read, err := throughFile(ctx, host)
 		if err != nil {
 			return err
 		}
@@ -144,8 +174,17 @@ func judgeFile(ctx context.Context, e *grid.Engine, g *grid.Grid, want grid.Tran
 	})
 }
 
-// judgeArray compares the bytes of an array without gaps with want.
-func judgeArray(ctx context.Context, e *grid.Engine, a *grid.Array, want []byte) (err error) {
+// throughFile writes a host grid, and reads what the file holds.
+func throughFile(ctx context.Context, host *grid.Grid) ([]*grid.Grid, error) {
+	var file bytes.Buffer
+	if err := nvdb.Write(ctx, &file, host); err != nil {
+		return nil, err
+	}
+	return nvdb.Read(ctx, &file, nvdb.WithResource(alloc.Heap()))
+}
+
+// inspectArray calls look on the bytes of an array without gaps, or of a host copy.
+func inspectArray(ctx context.Context, e *grid.Engine, a *grid.Array, look func([]byte) error) (err error) {
 	if !a.Space().IsHost() {
 		if a, err = e.DownloadArray(ctx, a); err != nil {
 			return err
@@ -156,7 +195,15 @@ func judgeArray(ctx context.Context, e *grid.Engine, a *grid.Array, want []byte)
 	if err != nil {
 		return err
 	}
-	got := block.Bytes()
+	return look(block.Bytes())
+}
+
+// judgeArray compares the bytes of an array without gaps with want.
+func judgeArray(ctx context.Context, e *grid.Engine, a *grid.Array, want []byte) error {
+	return inspectArray(ctx, e, a, func(got []byte) error { return judgeBytes(want, got) })
+}
+
+func judgeBytes(want, got []byte) error {
 	if bytes.Equal(want, got) {
 		return nil
 	}

@@ -98,16 +98,21 @@ func (s *engineSuite) runLarge(t *testing.T, cases []largeCase) {
 	}
 }
 
+// scratchLimit is what a call may take besides the grids that it reads and writes.
+func (s *engineSuite) scratchLimit(gridBytes int) int {
+	if s.Engine.Space().IsHost() {
+		return 256_000_000 + gridBytes
+	}
+	return 32_000_000 + gridBytes/2
+}
+
 // checkWithinScratch also requires that scratch follows the nodes, not the points.
 func (s *engineSuite) checkWithinScratch(t *testing.T, staged stagedJob, want answer) {
 	t.Helper()
 	stats := alloc.NewStats(s.Resource)
 	require(t, staged.check(t, s.Engine.Using(stats), want).Close())
 	size := len(want.buffer)
-	limit := 32_000_000 + size/2
-	if s.Engine.Space().IsHost() {
-		limit = 256_000_000 + size
-	}
+	limit := s.scratchLimit(size)
 	if h := model.HeaderOf(want.buffer); staged.Chunked {
 		limit += 100*int(h.Leaves) + 1024*int(h.Lowers)
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/voxtree/voxtree/internal/model"
 )
 
-// operation is one way to use an engine. Each one in engineSuite.operations
-// faces every check of testOperations, so a new operation only needs an entry.
+// operation is one way to use an engine. Each one in operations or topologyOperations
+// faces every check of tryAll, so a new operation only needs an entry.
 type operation struct {
 	name string
 	// prepare makes the inputs with e, and returns the call to put on trial.
@@ -66,7 +66,7 @@ func (s *engineSuite) operations() []operation {
 		all = append(all, buildOperation("build with growing tables", voxelJob(lattice(model.Voxel{}, lowerEdge, 1100)), layout{}))
 	}
 	for _, uploaded := range s.sides() {
-		side := map[bool]string{false: " on the host", true: " on the device"}[uploaded]
+		side := sideName(uploaded)
 		all = append(all,
 			buildOperation("build from voxels"+side, voxels, layout{Uploaded: uploaded}),
 			buildOperation("build from masked points"+side, points, layout{Uploaded: uploaded, Gap: 1, MaskGap: 1}),
@@ -79,6 +79,10 @@ func (s *engineSuite) operations() []operation {
 		all = append(all, way.ofGrid("an empty grid", empty, true))
 	}
 	return all
+}
+
+func sideName(uploaded bool) string {
+	return map[bool]string{false: " on the host", true: " on the device"}[uploaded]
 }
 
 func buildOperation(name string, j job, l layout) operation {

@@ -3,6 +3,8 @@ package conformance
 import (
 	"errors"
 	"flag"
+	"hash/crc32"
+	"strconv"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -22,12 +24,10 @@ func (s *engineSuite) testProperties(t *testing.T, _ *grid.Engine) {
 		}
 	})
 	if s.Engine.Backend() != "cpu" {
-		reference, err := cpu.New(cpu.WithResource(alloc.Heap()))
-		require(t, err)
-		closeAtEnd(t, reference)
+		reference := newReference(t)
 		s.checkProperty(t, "any input gives the CPU's grid", func(t *rapid.T, e *grid.Engine) {
 			j := drawJob(t)
-			j.check(t, e, drawLayout(t, len(j.Rows)), j.answerOf(t, reference))
+			j.check(t, e, drawLayout(t, len(j.Rows)), j.stage(t, reference, layout{}).answerOf(t, reference))
 		})
 	}
 	s.checkProperty(t, "copies of an array keep its rows and drop its gaps", func(t *rapid.T, e *grid.Engine) {
@@ -36,29 +36,51 @@ func (s *engineSuite) testProperties(t *testing.T, _ *grid.Engine) {
 	})
 }
 
+// newReference returns a CPU engine, until the end of the test.
+func newReference(t tester) *grid.Engine {
+	reference, err := cpu.New(cpu.WithResource(alloc.Heap()))
+	require(t, err)
+	closeAtEnd(t, reference)
+	return reference
+}
+
 // answerOf is answer with a host engine in the model's place.
-func (j job) answerOf(t tester, reference *grid.Engine) answer {
+func (s stagedJob) answerOf(t tester, reference *grid.Engine) answer {
 	var skipped skipCounts
-	g, err := j.stage(t, reference, layout{}).build(t.Context(), t, reference, &skipped)
+	g, err := s.build(t.Context(), t, reference, &skipped)
 	if bad, ok := errors.AsType[*grid.PointError](err); ok {
 		return answer{Binned: model.Binned{BadRow: bad.Index}}
 	}
 	require(t, err)
 	closeAtEnd(t, g)
-	block, err := g.Block()
-	require(t, err)
-	return answer{model.Binned{NonFinite: skipped.nonFinite, OutOfRange: skipped.outOfRange, BadRow: -1}, block.Bytes()}
+	return answer{model.Binned{NonFinite: skipped.nonFinite, OutOfRange: skipped.outOfRange, BadRow: -1}, bytesOf(t, reference, g)}
 }
 
 func (s *engineSuite) checkProperty(t *testing.T, name string, property func(*rapid.T, *grid.Engine)) {
+	s.checkSome(t, name, 20, 100, property)
+}
+
+// checkSome is checkProperty with a number of cases for a short and a full run.
+func (s *engineSuite) checkSome(t *testing.T, name string, short, full int, property func(*rapid.T, *grid.Engine)) {
 	s.run(t, name, func(t *testing.T, e *grid.Engine) {
-		// Rapid takes its seed from a flag alone, where 0 asks for a random one.
-		if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-			require(t, seed.Set("1"))
-			defer func() { require(t, seed.Set("0")) }()
+		checks := s.scaled(short, full)
+		if testing.Short() {
+			checks *= 5 // which rapid divides by
 		}
+		// Rapid takes these from flags alone. Properties that share a generator
+		// would draw the same cases from the same seed.
+		setUnlessGiven(t, "rapid.seed", 1+int(crc32.ChecksumIEEE([]byte(name))>>1))
+		setUnlessGiven(t, "rapid.checks", checks)
 		rapid.Check(t, func(t *rapid.T) { property(t, e) })
 	})
+}
+
+// setUnlessGiven changes a flag that has its default, until the end of the test.
+func setUnlessGiven(t tester, name string, value int) {
+	if f := flag.Lookup(name); f.Value.String() == f.DefValue {
+		require(t, f.Value.Set(strconv.Itoa(value)))
+		t.Cleanup(func() { require(t, f.Value.Set(f.DefValue)) })
+	}
 }
 
 // requireCopies uploads and downloads a table that starts on the given side.

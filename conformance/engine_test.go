@@ -16,6 +16,6 @@ func TestEngineSuiteOnASimulatedDevice(t *testing.T) {
 	engine := device.NewEngine(alloctest.NewStream(), nil)
 	closeAtEnd(t, engine)
 	streams := []alloc.Stream{alloctest.NewStream(), alloctest.NewStream()}
-	runEngineSuite(t, Subject{Engine: engine, Resource: device, Fill: device.Fill, Streams: streams}, true)
+	newEngineSuite(t, Subject{Engine: engine, Resource: device, Fill: device.Fill, Streams: streams}, true).runBuilding(t)
 	require(t, device.Fault())
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/voxtree/voxtree/internal/alloctest"
 )
 
-func (s *engineSuite) testOperations(t *testing.T, _ *grid.Engine) {
+func (s *engineSuite) tryAll(t *testing.T, operations []operation) {
 	checks := []struct {
 		name string
 		run  func(*testing.T, trial)
@@ -23,7 +23,7 @@ func (s *engineSuite) testOperations(t *testing.T, _ *grid.Engine) {
 		{"refusals", s.tryRefusals},
 		{"cancellation", s.tryCancellation},
 	}
-	for _, op := range s.operations() {
+	for _, op := range operations {
 		for _, check := range checks {
 			s.run(t, op.name+"/"+check.name, func(t *testing.T, e *grid.Engine) { check.run(t, op.prepare(t, e)) })
 		}
@@ -48,9 +48,13 @@ func attempt(ctx context.Context, t tester, e *grid.Engine, r alloc.Resource, tr
 // tryDirtyMemory requires that old contents of memory never reach a result.
 func (s *engineSuite) tryDirtyMemory(t *testing.T, try trial) {
 	for _, value := range []byte{0xFF, 0} {
-		dirty := alloctest.Poison(s.Resource, func(b alloc.Block, stream alloc.Stream) error { return s.Fill(b, stream, value) })
-		require(t, attempt(t.Context(), t, s.Engine, dirty, try))
+		require(t, attempt(t.Context(), t, s.Engine, s.dirtied(s.Resource, value), try))
 	}
+}
+
+// dirtied returns a resource whose blocks come filled with a value.
+func (s *engineSuite) dirtied(r alloc.Resource, value byte) alloc.Resource {
+	return alloctest.Poison(r, func(b alloc.Block, stream alloc.Stream) error { return s.Fill(b, stream, value) })
 }
 
 // tryGuardBytes requires that nothing writes outside a block, or to a freed one.

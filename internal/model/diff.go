@@ -16,11 +16,29 @@ const (
 )
 
 // Diff returns "" for equal buffers, and otherwise a few dozen lines on how got
-// differs from want. Want is a packed OnIndex grid; got may be any bytes.
+// differs from want. Want is packed OnIndex grids, back to back; got may be any bytes.
 func Diff(want, got []byte) string {
 	if bytes.Equal(want, got) {
 		return ""
 	}
+	members := Members(want)
+	if len(members) == 0 {
+		return fmt.Sprintf("got %d bytes, want none\n", len(got))
+	}
+	for i, member := range members[:len(members)-1] {
+		if !bytes.HasPrefix(got, member) {
+			size := min(max(HeaderOf(got).Size, headerSize), uint64(len(got)))
+			return fmt.Sprintf("in member %d of %d, ", i, len(members)) + diffOne(member, got[:size])
+		}
+		got = got[len(member):]
+	}
+	if len(members) > 1 {
+		return fmt.Sprintf("in the last of %d members, ", len(members)) + diffOne(members[len(members)-1], got)
+	}
+	return diffOne(want, got)
+}
+
+func diffOne(want, got []byte) string {
 	var report strings.Builder
 	if len(got) != len(want) {
 		fmt.Fprintf(&report, "got %d bytes, want %d\n", len(got), len(want))
