@@ -21,6 +21,10 @@ type source interface {
 	fill(a *assembly) error
 }
 
+// wholeSource is a source whose fill stores each mask whole and finds no leaf by
+// its voxels. For it the masks are not emptied, and the assembly has no ranks.
+type wholeSource interface{ storesWholeMasks() }
+
 // assembly is a batch of grids in the making.
 type assembly struct {
 	job
@@ -100,6 +104,9 @@ func (a *assembly) mark(src source) (err error) {
 }
 
 func (a *assembly) fill(src source) (err error) {
+	if _, whole := src.(wholeSource); whole {
+		return src.fill(a)
+	}
 	if a.ranks, err = take[kernel.Ranks](a.scratch, a.topology.lowers); err != nil {
 		return err
 	}

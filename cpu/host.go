@@ -11,7 +11,6 @@ import (
 
 // host implements backend.Backend. Its work is done when a method returns.
 type host struct {
-	pending
 	threads int
 	path    *kernel.Path
 	owned   *alloc.Mapped // the default resource, if that is in use

@@ -28,7 +28,7 @@ type around [2*(cellsPerX+cellsPerY+1) + 1]uint16
 
 // Gather sets out to the mask of the leaf in a slot, once all masks are dilated.
 func (p *Path) Gather(out *layout.Mask, slot int, cells *Cells, masks []layout.Mask, s *Stencil) {
-	gather(out, (*around)(cells[CellOf(slot, 0, 0, 0)-len(around{})/2:]), &masks[0], s.products)
+	p.gather(out, (*around)(cells[CellOf(slot, 0, 0, 0)-len(around{})/2:]), &masks[0], s.products)
 }
 
 func gather(out *layout.Mask, cells *around, masks *layout.Mask, products []product) {
@@ -56,7 +56,7 @@ func (p *product) dilatePlanes(planes []uint64, first int, cells []uint16, masks
 		return (*layout.Mask)(unsafe.Add(unsafe.Pointer(masks), int(cells[y*cellsPerY+z])*len(masks)*8))
 	}
 	for z := range 3 {
-		if cells[z]|cells[cellsPerY+z]|cells[2*cellsPerY+z] == 0 && masks[0] == 0 || z != 1 && p.z[2-z] == 0 {
+		if cells[z]|cells[cellsPerY+z]|cells[2*cellsPerY+z] == 0 && IsEmpty(masks) || z != 1 && p.z[2-z] == 0 {
 			continue
 		}
 		before, same, after := at(0, z), at(1, z), at(2, z)

@@ -79,6 +79,14 @@ type Path struct {
 	stream       func(table []int64, children []uint64, first, step int64)
 	countVoxels  func(leaves []layout.Leaf) int
 	finishLeaves func(leaves []layout.Leaf, children *ChildMask, origin *layout.Coord, first uint64, box *layout.Box) bool
+	slots        func(b *Block, out *[BlockSize + ahead]uint32, shift, width uint)
+	descend      func(s *Search, children *uint64, table *int64, size int)
+	endSearch    func(s *Search, leaves *layout.Leaf, base int)
+	paint        func(b *Brush, canvas unsafe.Pointer, leaves *layout.Leaf)
+	pairVoxels   func(pairs *[layout.LeafSlots]Pair, to, from *layout.Leaf, start Pair) int
+	gather       func(out *layout.Mask, cells *around, masks *layout.Mask, products []product)
+	relate       func(out, in *layout.Mask, x, y, z *Relation)
+	pick         func(out, in *layout.Mask, picks *Picks)
 }
 
 var portable = Path{
@@ -100,6 +108,14 @@ var portable = Path{
 	stream:       WriteTable,
 	countVoxels:  countVoxels,
 	finishLeaves: finishLeaves,
+	slots:        slots,
+	descend:      descend,
+	endSearch:    endSearch,
+	paint:        paint,
+	pairVoxels:   pairVoxels,
+	gather:       gather,
+	relate:       relate,
+	pick:         pick,
 }
 
 // Paths returns the paths that this processor can run, the fastest last.

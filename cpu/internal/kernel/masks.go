@@ -38,7 +38,7 @@ func IsEmpty(m *layout.Mask) bool { return m[0]|m[1]|m[2]|m[3]|m[4]|m[5]|m[6]|m[
 type Picks [layout.LeafSlots/64 + 2]uint64
 
 // Pick sets out to the voxels of in whose bit is set in picks.
-func (p *Path) Pick(out, in *layout.Mask, picks *Picks) { pick(out, in, picks) }
+func (p *Path) Pick(out, in *layout.Mask, picks *Picks) { p.pick(out, in, picks) }
 
 func pick(out, in *layout.Mask, picks *Picks) {
 	before := 0

@@ -32,6 +32,14 @@ func vectorPaths() []*Path {
 		stream:       streamAVX2,
 		countVoxels:  countVoxelsAsm,
 		finishLeaves: finishLeavesAVX2,
+		slots:        slotsAVX2,
+		descend:      descendAsm,
+		endSearch:    endSearchAsm,
+		paint:        paintAVX2,
+		pairVoxels:   pairVoxelsAVX2,
+		gather:       gatherAVX2,
+		relate:       relateAVX2,
+		pick:         pickAsm,
 	}
 	if !cpuid.CPU.Supports(cpuid.AVX512F, cpuid.AVX512DQ) {
 		return []*Path{&avx2}
@@ -118,6 +126,14 @@ func setBitsAsm(b *Block, leaves []layout.Leaf, mostlyNew bool) int
 func streamAVX2(table []int64, children []uint64, first, step int64)
 func countVoxelsAsm(leaves []layout.Leaf) int
 func finishLeavesAVX2(leaves []layout.Leaf, children *ChildMask, origin *layout.Coord, first uint64, box *layout.Box) bool
+func slotsAVX2(b *Block, out *[BlockSize + ahead]uint32, shift, width uint)
+func descendAsm(s *Search, children *uint64, table *int64, size int)
+func endSearchAsm(s *Search, leaves *layout.Leaf, base int)
+func paintAVX2(b *Brush, canvas unsafe.Pointer, leaves *layout.Leaf)
+func pairVoxelsAVX2(pairs *[layout.LeafSlots]Pair, to, from *layout.Leaf, start Pair) int
+func gatherAVX2(out *layout.Mask, cells *around, masks *layout.Mask, products []product)
+func relateAVX2(out, in *layout.Mask, x, y, z *Relation)
+func pickAsm(out, in *layout.Mask, picks *Picks)
 
 func loadPacked32AVX512(b *Block, rows unsafe.Pointer, n int)
 func bin32AVX512(b *Block, inverse *[9]float32, translation *[3]float32, bias float32)

@@ -46,7 +46,7 @@ func (r *Relation) Union(in *layout.Mask) (union uint64) {
 }
 
 // Relate sets out to the voxels that those of in lead to. No relation may be empty.
-func (p *Path) Relate(out, in *layout.Mask, x, y, z *Relation) { relate(out, in, x, y, z) }
+func (p *Path) Relate(out, in *layout.Mask, x, y, z *Relation) { p.relate(out, in, x, y, z) }
 
 func relate(out, in *layout.Mask, x, y, z *Relation) {
 	*out = layout.Mask{}

@@ -34,7 +34,7 @@ type Stencil struct {
 	reach [3][3][8]uint32
 }
 
-// NewStencil prepares a set of offsets.
+// NewStencil prepares a set of offsets, which must not be empty.
 func NewStencil(set uint32) *Stencil {
 	s := &Stencil{}
 	for left := set; left != 0; {

@@ -1,5 +1,0 @@
-package cpu
-
-import "github.com/voxtree/voxtree/internal/backend"
-
-type pending struct{ backend.Operators }
