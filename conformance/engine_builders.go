@@ -141,6 +141,9 @@ func (s *engineSuite) testBuilders(t *testing.T, _ *grid.Engine) {
 		s.run(t, "batches/"+scene.name, func(t *testing.T, e *grid.Engine) {
 			for i, uploaded := range s.sides() {
 				jobs := scene.jobs(allKinds[(len(scene.batch)+i)%3])
+				for m := range jobs {
+					jobs[m].SkipOutOfRange = true // float32 rounds the top of int32 up
+				}
 				g := jobs.stage(t, e, layout{Uploaded: uploaded}).check(t, e, jobs.answer())
 				require(t, judgeFileOfBatch(t.Context(), e, g, jobs))
 			}
