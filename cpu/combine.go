@@ -4,6 +4,7 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/voxtree/voxtree/cpu/internal/kernel"
 	"github.com/voxtree/voxtree/internal/backend"
 )
 
@@ -11,8 +12,7 @@ type number interface {
 	int8 | uint8 | int16 | uint16 | int32 | uint32 | int64 | uint64 | float32 | float64
 }
 
-// pair is a row to change, and the row to change it by.
-type pair struct{ to, from int }
+type pair = kernel.Pair
 
 // combiner combines, for each pair, width elements from the start of one row of
 // values into those of one row of its target.
@@ -84,7 +84,7 @@ func newCombiner[To, From number](mode backend.Mode, into, values backend.Array)
 
 func combine[To, From number](mode backend.Mode, target table[To], source table[From], pairs []pair, width int) {
 	for _, p := range pairs {
-		to, from := target.row(p.to, width), source.row(p.from, width)
+		to, from := target.row(p.To, width), source.row(p.From, width)
 		switch mode {
 		case backend.Min:
 			for i, v := range from {
@@ -124,7 +124,7 @@ func newCopier(into, values backend.Array) combiner {
 			copyPairs[[16]byte](target, source, pairs)
 		default:
 			for _, p := range pairs {
-				copy(target.row(p.to, size), source.row(p.from, size))
+				copy(target.row(p.To, size), source.row(p.From, size))
 			}
 		}
 	}
@@ -132,7 +132,7 @@ func newCopier(into, values backend.Array) combiner {
 
 func copyPairs[Row any](target, source table[byte], pairs []pair) {
 	for _, p := range pairs {
-		row := *(*Row)(unsafe.Pointer(&source.elements[p.from*source.stride]))
-		*(*Row)(unsafe.Pointer(&target.elements[p.to*target.stride])) = row
+		row := *(*Row)(unsafe.Pointer(&source.elements[p.From*source.stride]))
+		*(*Row)(unsafe.Pointer(&target.elements[p.To*target.stride])) = row
 	}
 }

@@ -3,6 +3,7 @@ package cpu
 import (
 	"math/bits"
 
+	"github.com/voxtree/voxtree/cpu/internal/kernel"
 	"github.com/voxtree/voxtree/internal/backend"
 	"github.com/voxtree/voxtree/internal/layout"
 )
@@ -13,7 +14,7 @@ func (h *host) Inject(call *backend.Call, to []backend.Grid, into backend.Array,
 	}
 	j := h.begin(call)
 	defer j.end()
-	plan := matcher{width: into.Width, packed: into.Stride == into.Width && values.Stride == values.Width}
+	plan := matcher{path: j.path, width: into.Width, packed: into.Stride == into.Width && values.Stride == values.Width}
 	if mode == backend.Replace {
 		plan.combine = newCopier(into, values)
 	} else {
@@ -33,7 +34,7 @@ func (h *host) Inject(call *backend.Call, to []backend.Grid, into backend.Array,
 	}
 	return j.eachLeafRun(leading, grain, func(worker, grid, _ int, leaves []layout.Leaf) error {
 		m, partners := plan, newTree(other[grid])
-		m.list, m.start = &lists[worker], pair{toStarts[grid], fromStarts[grid]}
+		m.list, m.start = &lists[worker], pair{To: toStarts[grid], From: fromStarts[grid]}
 		for i := range leaves {
 			leaf := &leaves[i]
 			switch partner := partners.leafAt(leaf.Min[0], leaf.Min[1], leaf.Min[2]); {
@@ -56,6 +57,7 @@ type pairList [2 * layout.LeafSlots]pair
 // matcher pairs the voxels that two grids share, and combines their rows. Where
 // masks are equal and rows have no gaps, many rows go as one long row: a run.
 type matcher struct {
+	path    *kernel.Path
 	combine combiner
 	width   int
 	packed  bool
@@ -68,38 +70,19 @@ type matcher struct {
 }
 
 func (m *matcher) match(to, from *layout.Leaf) {
-	next := pair{m.start.to + int(to.First) - 1, m.start.from + int(from.First) - 1}
 	if m.packed && to.Counts == from.Counts && to.Mask == from.Mask {
-		m.addRun(next, int(to.Counts>>54)+bits.OnesCount64(to.Mask[7]))
+		first := pair{To: m.start.To + int(to.First) - 1, From: m.start.From + int(from.First) - 1}
+		m.addRun(first, int(to.Counts>>54)+bits.OnesCount64(to.Mask[7]))
 		return
 	}
 	if m.pairs > layout.LeafSlots {
 		m.flushPairs()
 	}
-	for x, a := range &to.Mask {
-		b := from.Mask[x]
-		const worthARun = 16
-		if count := bits.OnesCount64(a); a == b && count >= worthARun && m.packed {
-			m.addRun(next, count)
-		} else if a&b != 0 {
-			m.pairs = m.list.addShared(m.pairs, next, a, b)
-		}
-		next.to, next.from = next.to+bits.OnesCount64(a), next.from+bits.OnesCount64(b)
-	}
-}
-
-// addShared adds to n pairs those of two words, whose first voxels are given.
-func (l *pairList) addShared(n int, first pair, to, from uint64) int {
-	for rest := to & from; rest != 0; rest &= rest - 1 {
-		below := (rest - 1) &^ rest
-		l[uint(n)%uint(len(l))] = pair{first.to + bits.OnesCount64(to&below), first.from + bits.OnesCount64(from&below)}
-		n++
-	}
-	return n
+	m.pairs += m.path.PairVoxels((*[layout.LeafSlots]pair)(m.list[m.pairs:]), to, from, m.start)
 }
 
 func (m *matcher) addRun(first pair, length int) {
-	if first != (pair{m.run.to + m.runLength, m.run.from + m.runLength}) {
+	if first != (pair{To: m.run.To + m.runLength, From: m.run.From + m.runLength}) {
 		m.flushRun()
 		m.run = first
 	}

@@ -35,9 +35,8 @@ func lookup[T index](j job, in []backend.Grid, queries backend.Positions, taps b
 	all, stride := backend.Elements[T](indexes), indexes.Stride
 	if taps == ownVoxel {
 		return j.eachBlockOf(queries, grain, locators, func(worker, grid, row int) error {
-			l, rows := &locators[worker], all[row*stride:]
-			l.locate(in, grid, bases[grid])
-			for i, index := range l.index[:l.N] {
+			rows := all[row*stride:]
+			for i, index := range locators[worker].locate(j.path, in, grid, bases[grid]) {
 				rows[i*stride] = T(index)
 			}
 			return nil
@@ -52,9 +51,10 @@ func lookup[T index](j job, in []backend.Grid, queries backend.Positions, taps b
 	}
 	return j.eachBlockOf(queries, grain, locators, func(worker, grid, row int) error {
 		p := painter[T]{
-			window: &w, locator: &locators[worker], tree: newTree(in[grid]), base: bases[grid],
+			window: &w, locator: &locators[worker], path: j.path, tree: newTree(in[grid]),
 			patch: patches[worker*patchSize:][:patchSize], rows: all[row*stride:], stride: stride,
 		}
+		p.brush.Base, p.brush.Size = bases[grid], sizeOf[T]()
 		p.writeRows(grid)
 		return nil
 	})

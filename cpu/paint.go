@@ -2,8 +2,9 @@ package cpu
 
 import (
 	"bytes"
-	"math/bits"
+	"unsafe"
 
+	"github.com/voxtree/voxtree/cpu/internal/kernel"
 	"github.com/voxtree/voxtree/internal/layout"
 )
 
@@ -20,7 +21,7 @@ type painter[T index] struct {
 	*window
 	*locator
 	tree   tree
-	base   int // the index of the grid's first voxel
+	path   *kernel.Path
 	patch  []T
 	rows   []T
 	stride int
@@ -29,28 +30,26 @@ type painter[T index] struct {
 func (p *painter[T]) row(i int) []T { return p.rows[i*p.stride:][:p.taps] }
 
 func (p *painter[T]) writeRows(grid int) {
-	runs := p.findRuns()
-	if 2*runs > p.N && len(p.tree.leaves) > 0 {
+	haveVoxels := p.Flags
+	p.path.FlagLeafRuns(&p.Block)
+	starts, from := p.Flags, 0
+	if 2*kernel.CountBits(starts[:]) > p.N && len(p.tree.leaves) > 0 {
 		p.fetchCorners(grid)
-		runs = p.findRuns()
 	}
-	end := p.N
-	for run, from := 1, 0; run <= runs; run++ {
-		to := end
-		if run < runs {
-			to = int(p.firsts[run])
-		}
+	starts[0] &^= 1
+	for to := range layout.SetSlots(starts[:]) {
 		p.writeRun(from, to)
 		from = to
 	}
-	p.eachUnflagged(func(i int) { fill(p.row(i), -1) })
+	p.writeRun(from, p.N)
+	eachUnflagged(haveVoxels[:], p.N, func(i int) { blank(p.row(i)) })
 }
 
 // fetchCorners brings the leaves at two opposite corners of each window into
 // the cache, and for a small window those are nearly all. It is only a hint, so
 // it does not mind an overflow.
 func (p *painter[T]) fetchCorners(grid int) {
-	xs, ys, zs := p.X, p.Y, p.Z
+	xs, ys, zs, n := p.X, p.Y, p.Z, p.N
 	for corner := range int64(2) {
 		for axis, column := range [][]int32{p.X[:p.N], p.Y[:p.N], p.Z[:p.N]} {
 			a := p.axes[axis]
@@ -62,8 +61,9 @@ func (p *painter[T]) fetchCorners(grid int) {
 				column[i] = int32(place)
 			}
 		}
-		p.findLeaves(&p.tree, grid)
-		p.X, p.Y, p.Z = xs, ys, zs
+		p.findLeaves(p.path, &p.tree, grid)
+		p.path.EndSearch(&p.Search, p.tree.leaves, 0)
+		p.X, p.Y, p.Z, p.N = xs, ys, zs, n
 	}
 }
 
@@ -100,10 +100,6 @@ func extremes(column []int32) (least, greatest int32) {
 	return least, greatest
 }
 
-// brush says where in a canvas the voxels go. Its products may wrap, since
-// their sums for a voxel on the canvas do not.
-type brush struct{ stepX, stepY, stepZ, base int64 }
-
 // paint sets the canvas to the indexes at a box of places, z fastest.
 func (p *painter[T]) paint(canvas []T, box *[3]places) {
 	blank(canvas)
@@ -113,71 +109,53 @@ func (p *painter[T]) paint(canvas []T, box *[3]places) {
 	if x0 > x1 || y0 > y1 || z0 > z1 {
 		return
 	}
-	line, plane := box[2].size, box[1].size*box[2].size
-	b := brush{stepX: p.axes[0].voxel * plane, stepY: p.axes[1].voxel * line, stepZ: p.axes[2].voxel, base: int64(p.base)}
-	zero := -box[0].first*plane - box[1].first*line - box[2].first
+	b, element := &p.brush, int64(sizeOf[T]())
+	line, plane := box[2].size*element, box[1].size*box[2].size*element
+	b.StepX, b.StepY, b.StepZ = p.axes[0].voxel*plane, p.axes[1].voxel*line, p.axes[2].voxel*element
+	zero := -box[0].first*plane - box[1].first*line - box[2].first*element
+	firstLeaf := uintptr(unsafe.Pointer(unsafe.SliceData(p.tree.leaves)))
 	for x := x0; x <= x1; x = x | 7 + 1 {
+		words := within(x, x1)
 		for y := y0; y <= y1; y = y | 7 + 1 {
-			const everyLine = 0x0101010101010101
-			lines := uint64(everyLine) << (y & 7 * 8) & (everyLine >> ((7 - min(y1-y&^7, 7)) & 7 * 8))
+			lines, at := firstOfLines(y, y1), zero+x&^7*b.StepX+y&^7*b.StepY
 			for z := z0; z <= z1; z = z | 7 + 1 {
-				if leaf := p.tree.leafAt(int32(x), int32(y), int32(z)); leaf != nil {
-					along := uint64(0xff) << (z & 7) & (0xff >> ((7 - min(z1-z&^7, 7)) & 7))
-					at := zero + x*b.stepX + y&^7*b.stepY + z&^7*b.stepZ
-					paintLeaf(canvas, &b, at, leaf, int32(x&7), int32(min(x1-x&^7, 7)), lines*along)
+				if !p.tree.remembersLower(int32(x), int32(y), int32(z)) {
+					p.tree.findLower(int32(x), int32(y), int32(z))
 				}
+				lower := p.tree.lower
+				if lower == nil {
+					continue
+				}
+				if b.N == len(b.Strokes) {
+					p.flushBrush(canvas)
+				}
+				// The next stroke overwrites one that has no leaf.
+				slot := lowerSlot(int32(x), int32(y), int32(z)) % layout.LowerSlots
+				leaf := int64(uintptr(unsafe.Pointer(lower))-firstLeaf) + lower.Table[slot]
+				s := &b.Strokes[b.N]
+				s.Leaf, s.At, s.Words, s.Bits = kernel.Link(leaf+1), at+z&^7*b.StepZ, words, lines*within(z, z1)
+				b.N += int(lower.ChildMask[slot/64] >> (slot % 64) & 1)
 			}
 		}
 	}
-}
-
-// paintLeaf paints the wanted voxels of words [x, last]. Bit 0 of word x belongs at place at.
-func paintLeaf[T index](canvas []T, b *brush, at int64, leaf *layout.Leaf, x, last int32, wanted uint64) {
-	for ; x <= last; x, at = x+1, at+b.stepX {
-		word := leaf.Mask[x&7]
-		if word&wanted == 0 {
-			continue
-		}
-		first := b.base + int64(wordStart(leaf, x))
-		for rest := word & wanted; rest != 0; rest &= rest - 1 {
-			bit := int64(bits.TrailingZeros64(rest))
-			canvas[at+bit>>3*b.stepY+bit&7*b.stepZ] = T(first + int64(bits.OnesCount64(word&^rest&(rest-1))))
-		}
+	if b.N > 0 {
+		p.flushBrush(canvas)
 	}
 }
 
-// copyRows cuts the windows of queries [from, to) out of the patch.
-func (p *painter[T]) copyRows(from, to int, box *[3]places) {
-	ax, ay, az := &p.axes[0], &p.axes[1], &p.axes[2]
-	line, plane := int(box[2].size), int(box[1].size*box[2].size)
-	zero := int(ax.low-box[0].first)*plane + int(ay.low-box[1].first)*line + int(az.low-box[2].first)
-	stepX, stepY, stepZ := int(ax.query)*plane, int(ay.query)*line, int(az.query)
-	size := [3]int{int(ax.size), int(ay.size), int(az.size)}
-	for i := from; i < to; i++ {
-		corner := p.patch[zero+int(p.X[i])*stepX+int(p.Y[i])*stepY+int(p.Z[i])*stepZ:]
-		if size == [3]int{3, 3, 3} {
-			copyCube3((*[27]T)(p.row(i)), corner, line, plane)
-		} else {
-			copyBox(p.row(i), corner, &size, line, plane)
-		}
-	}
+func (p *painter[T]) flushBrush(canvas []T) {
+	p.path.Paint(&p.brush, unsafe.Pointer(&canvas[0]), p.tree.leaves)
+	p.brush.N = 0
 }
 
-func copyBox[T index](row, patch []T, size *[3]int, line, plane int) {
-	for x := range size[0] {
-		for y := range size[1] {
-			row = row[copy(row, patch[x*plane+y*line:][:size[2]]):]
-		}
-	}
+// within returns a bit for each coordinate of [first, last] that lies in first's leaf.
+func within(first, last int64) uint64 {
+	return 2<<(min(last, first|7)&7) - 1<<(first&7)
 }
 
-// copyCube3 is copyBox for the commonest kernel.
-func copyCube3[T index](row *[27]T, patch []T, line, plane int) {
-	for x := 0; x < 27; x += 9 {
-		at := x / 9 * plane
-		a, b, c := *(*[3]T)(patch[at:]), *(*[3]T)(patch[at+line:]), *(*[3]T)(patch[at+2*line:])
-		*(*[3]T)(row[x:]), *(*[3]T)(row[x+3:]), *(*[3]T)(row[x+6:]) = a, b, c
-	}
+// firstOfLines is within for y, whose bits lie a byte apart.
+func firstOfLines(first, last int64) uint64 {
+	return (256<<(min(last, first|7)&7*8&63) - 1<<(first&7*8&63)) & 0x0101010101010101
 }
 
 // absent is the bytes of many indexes of -1, of either width.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/voxtree/voxtree/cpu/internal/kernel"
 	"github.com/voxtree/voxtree/internal/backend"
 	"github.com/voxtree/voxtree/internal/layout"
 )
@@ -25,6 +26,10 @@ type sample struct {
 func inputOf(t testing.TB, h *host, call *backend.Call, xyz []int32) backend.Grid {
 	grids, _, err := buildOne(h, call, voxelsOf(xyz), unitHeader)
 	check(t, err)
+	return asInput(grids)
+}
+
+func asInput(grids backend.Grids) backend.Grid {
 	return backend.Grid{Block: grids.Block, Counts: grids.Counts[0], Voxels: int(layout.At[layout.Header](grids.Block.Bytes(), 0).Voxels)}
 }
 
@@ -234,6 +239,7 @@ func TestLookupGivesEveryTap(t *testing.T) {
 		for _, c := range [][3]int64{{1, -1, 1}, {2, -1, 1}, {2, 0, 1}, {3, -2, 2}, {2, 0, 0}, {1 << 30, -1, 0}, {math.MaxInt32, 0, 1}, {1, math.MaxInt32 - 1, math.MaxInt32}} {
 			all = append(all, cubeTaps(c[0], c[1], c[2], transposed))
 		}
+		all = append(all, backend.Taps{Stride: [3]int64{1, 1, 1}, Low: [3]int64{-280, 0, 0}, High: [3]int64{20, 0, 0}, Transposed: transposed})
 		all = append(all, backend.Taps{Stride: [3]int64{1, 5, 2}, Low: [3]int64{0, -1, -9}, High: [3]int64{0, 2, 10}, Transposed: transposed})
 	}
 	for k, taps := range all {
@@ -244,16 +250,18 @@ func TestLookupGivesEveryTap(t *testing.T) {
 				want = append(want, tapsOf(s.ranks[i], s.starts[i]*(1-k%2), c, taps)...)
 			}
 		}
-		wide := newGapped[int64](backend.Int64, len(queries), len(want)/len(queries), k%3)
-		check(t, newHost(3).Lookup(newCall(t), s.in, positions, taps, global, wide.Array))
-		wide.want(t, fmt.Sprint(taps), want)
+		for _, path := range kernel.Paths() {
+			h, wide := &host{threads: 3, path: path}, newGapped[int64](backend.Int64, len(queries), len(want)/len(queries), k%3)
+			check(t, h.Lookup(newCall(t), s.in, positions, taps, global, wide.Array))
+			wide.want(t, fmt.Sprint(path.Name, taps), want)
 
-		// A budget shrinks the patch.
-		narrow, call := newGapped[int32](backend.Int32, len(queries), wide.Width, 0), newCall(t)
-		call.Budget = 256 << 10
-		check(t, newHost(1).Lookup(call, s.in, positions, taps, global, narrow.Array))
-		if !slices.EqualFunc(narrow.elements, want, func(a int32, b int64) bool { return int64(a) == b }) {
-			t.Errorf("%v: the narrow indexes differ", taps)
+			// A budget shrinks the patch.
+			narrow, call := newGapped[int32](backend.Int32, len(queries), wide.Width, 0), newCall(t)
+			call.Budget = 256 << 10
+			check(t, h.Lookup(call, s.in, positions, taps, global, narrow.Array))
+			if !slices.EqualFunc(narrow.elements, want, func(a int32, b int64) bool { return int64(a) == b }) {
+				t.Errorf("%s %v: the narrow indexes differ", path.Name, taps)
+			}
 		}
 	}
 }
@@ -311,7 +319,9 @@ func checkInject[T number](t *testing.T, scalar backend.Scalar, width int, to, f
 				}
 			}
 		}
-		check(t, newHost(3).Inject(newCall(t), to.in, into.Array, from.in, values.Array, mode))
+		paths := kernel.Paths()
+		h := &host{threads: 3, path: paths[k/2%len(paths)]}
+		check(t, h.Inject(newCall(t), to.in, into.Array, from.in, values.Array, mode))
 		into.want(t, fmt.Sprint(scalar, " in mode ", mode), want)
 	}
 }

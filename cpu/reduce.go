@@ -88,7 +88,7 @@ func (j job) takeSums(rows, width int) (backend.Array, error) {
 
 func countPairs(counts table[int64], pairs []pair) {
 	for _, p := range pairs {
-		counts.elements[p.to*counts.stride]++
+		counts.elements[p.To*counts.stride]++
 	}
 }
 
@@ -143,7 +143,7 @@ func (j job) newExtremum(values backend.Array, mode backend.Mode, result backend
 		totals: result, neutral: math.neutral(mode, result.Width),
 		add: func(pairs []pair) {
 			for _, p := range pairs {
-				seen[p.to>>6] |= 1 << (p.to & 63)
+				seen[p.To>>6] |= 1 << (p.To & 63)
 			}
 			keep(pairs, result.Width)
 		},

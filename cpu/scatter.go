@@ -55,9 +55,7 @@ func (j job) scatter(in []backend.Grid, positions backend.Positions, totals back
 	}
 	bases := offsetsOf(in, voxelCount)
 	err = j.eachBlockOf(positions, grainPoints, locators, func(worker, grid, row int) error {
-		l := &locators[worker]
-		l.locate(in, grid, bases[grid])
-		s.send(s.trays[worker*locks:][:locks], l.index[:l.N], row)
+		s.send(s.trays[worker*locks:][:locks], locators[worker].locate(j.path, in, grid, bases[grid]), row)
 		return nil
 	})
 	if err != nil {
@@ -75,7 +73,7 @@ func (s *scatterer) send(trays []tray, voxels []int64, firstRow int) {
 	for i, voxel := range voxels {
 		lock := int(voxel>>stripeShift) & (len(trays) - 1)
 		t := &trays[lock]
-		t.pairs[t.n] = pair{int(voxel), firstRow + i}
+		t.pairs[t.n] = pair{To: int(voxel), From: firstRow + i}
 		// The next pair overwrites one that has no voxel.
 		if t.n += int(uint64(^voxel) >> 63); t.n < len(t.pairs)/2 {
 			continue
@@ -95,7 +93,7 @@ func (s *scatterer) send(trays []tray, voxels []int64, firstRow int) {
 func (s *scatterer) empty(t *tray) {
 	var lines [len(t.pairs)]unsafe.Pointer
 	for i, p := range t.pairs[:t.n] {
-		lines[i] = unsafe.Pointer(&s.totals.elements[p.to*s.totals.stride])
+		lines[i] = unsafe.Pointer(&s.totals.elements[p.To*s.totals.stride])
 	}
 	kernel.Prefetch(lines[:t.n])
 	s.add(t.pairs[:t.n])
