@@ -5,9 +5,12 @@
 // An input leaf and a result leaf are related, on each axis, by 8 × 8 bits. Each
 // thread takes an input leaf through the result leaves that its box reaches.
 //
+// Where each result leaf has one input leaf, as in a refinement, write_refined
+// takes the place of fill_spread and needs no atomics.
+//
 // Order: threads meet only in the tables and in atomicOr.
+#include "finish.cuh"
 #include "inputs.cuh"
-#include "topology.cuh"
 
 DEVICE i64 floorDivide(i64 value, i64 divisor) {
   if ((divisor & (divisor - 1)) == 0) return value >> (63 - __clzll(divisor));
@@ -204,5 +207,16 @@ KERNEL(fill_spread, 128, FillSpread) {
       return true;
     });
     return true;
+  });
+}
+
+KERNEL(write_refined, kLeafTile, FillSpread) {
+  const Spread& spread = args.spread;
+  finishLeaves(args.assembly, [&](u32 grid, Coord c, Leaf* leaf) {
+    Coord source{int(floorDivide(c.x, spread.x.up)), int(floorDivide(c.y, spread.y.up)), int(floorDivide(c.z, spread.z.up))};
+    Coord origin = originOf(source, kLeafShift);
+    Mask mask = spread.inputs.grids[grid].findLeaf(origin)->mask;
+    mask = mapPlanes(mask, spread.y.relate(origin.y, c.y), spread.z.relate(origin.z, c.z));
+    return leaf->mask = mixPlanes(mask, spread.x.relate(origin.x, c.x));
   });
 }

@@ -59,7 +59,7 @@ func (g *gpu) Reduce(call *backend.Call, in []backend.Grid, points backend.Posit
 		// Sums are wider than most results, so a large one takes several passes.
 		const leastScratch = 32 << 20
 		rowSize := 8 * (args.width + 1)
-		step := min(result.Rows, max(1, min(max(leastScratch, 3*result.Rows*result.RowSize()), j.Room()*3/4)/rowSize))
+		step := min(result.Rows, max(1, min(max(leastScratch, 3*result.Rows*result.RowSize()), j.Room()/4*3)/rowSize))
 		sums, err := j.Alloc(roundUp(step*rowSize, 16))
 		args.positions, args.sums = positionsAfter(grids, points), sums.Device
 		for ; args.firstVoxel < result.Rows && err == nil; args.firstVoxel += step {

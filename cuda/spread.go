@@ -8,8 +8,9 @@ import (
 // The host side of csrc/spread.cu.
 
 var (
-	markSpreadKernel = declare("spread", "mark_spread")
-	fillSpreadKernel = declare("spread", "fill_spread")
+	markSpreadKernel   = declare("spread", "mark_spread")
+	writeRefinedKernel = declare("spread", "write_refined")
+	fillSpreadKernel   = declare("spread", "fill_spread")
 )
 
 type rule struct {
@@ -25,9 +26,11 @@ type spreadArgs struct {
 }
 
 func (g *gpu) Spread(call *backend.Call, in []backend.Grid, targets []int, rules [3]backend.Rule, headers []layout.Header) (backend.Grids, error) {
-	list := listInputs(in)
+	// refines says that each result leaf comes from one input leaf alone.
+	list, refines := listInputs(in), len(in) == len(headers)
 	for i, target := range targets {
 		list.grids[i].target = target
+		refines = refines && target == i
 	}
 	args := spreadArgs{isIdentity: boolWord(rules == [3]backend.Rule{backend.Same, backend.Same, backend.Same})}
 	items, reach, growth := list.total.Leaves, 1.0, 1
@@ -37,7 +40,8 @@ func (g *gpu) Spread(call *backend.Call, in []backend.Grid, targets []int, rules
 			slices, span = 8, 0
 		}
 		args.rules[axis] = rule{r, slices}
-		items, reach, growth = items*slices, reach*float64((span+width)/r.Down/8+1), growth*int(min(r.Up, 2))
+		refines = refines && r.Down == 1 && r.Low >= 0 && r.High < r.Up
+		items, reach, growth = items*slices, reach*float64((span+width-1)/r.Down/8+1), growth*int(min(r.Up, 2))
 	}
 	// One leaf's reach is counted in 64 bits, of which sharing it out takes 20.
 	const mostReach, enoughThreads, leastShare = 1 << 40, 1 << 20, 8
@@ -51,13 +55,20 @@ func (g *gpu) Spread(call *backend.Call, in []backend.Grid, targets []int, rules
 		return args
 	}
 	return g.assemble(call, headers, func(j *job) source {
-		return source{
+		src := source{
 			parameters: list.bytes(), likelyLowers: withMargin(growth * list.total.Lowers), mostLowers: backend.MaxLowers,
 			mark:   func(t *topology) error { return launchWith(j, markSpreadKernel, work, at(t), t) },
 			marked: refuseOutOfRange,
-			fill: func(a *assembly, _ layout.Counts) error {
-				return launchWith(j, fillSpreadKernel, work, at(&a.topology), a)
-			},
 		}
+		if refines && args.isIdentity == 0 {
+			src.finish = func(a *assembly, leaves work) error {
+				return launchWith(j, writeRefinedKernel, leaves, at(&a.topology), a)
+			}
+		} else {
+			src.fill = func(a *assembly, _ layout.Counts) error {
+				return launchWith(j, fillSpreadKernel, work, at(&a.topology), a)
+			}
+		}
+		return src
 	})
 }
