@@ -136,6 +136,9 @@ func (op *operation) gatherLeaves(buffer []byte, origins, masks backend.Array) e
 	const pollInterval = 1 << 14
 	originRows, maskRows := backend.Elements[layout.Coord](origins), backend.Elements[layout.Mask](masks)
 	tree := layout.NewTree(buffer)
+	if gridType := tree.Format().Type; gridType != layout.TypeOnIndex {
+		return fmt.Errorf("the grid has type %s, and this call takes an OnIndex grid: %w", layout.TypeName(gridType), errors.ErrUnsupported)
+	}
 	row, inTiles := 0, int(layout.At[layout.Header](buffer, 0).Voxels)
 	for origin, leaf := range tree.Leaves() {
 		if row%pollInterval == 0 && op.Context.Err() != nil {

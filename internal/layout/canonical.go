@@ -2,14 +2,14 @@ package layout
 
 import "math/bits"
 
-// IsCanonical reports whether a valid grid has the tree that a builder would
-// give its voxels: packed, with sorted root tiles, no tile that is not a child,
+// IsCanonical reports whether a valid grid is the OnIndex tree that a builder
+// would give its voxels: packed, with sorted root tiles, no tile that is not a child,
 // no empty node, true boxes, and indexes from 1 in order. Padding, table entries
 // without a child and whatever follows the leaves do not count.
 func IsCanonical(buffer []byte) bool {
 	h := At[Header](buffer, 0)
 	counts := h.Counts()
-	if h.Offset(RootLevel) != HeaderSize || h.ValueCount != h.Voxels+1 {
+	if h.Type != TypeOnIndex || h.Offset(RootLevel) != HeaderSize || h.ValueCount != h.Voxels+1 {
 		return false
 	}
 	root := At[Root](buffer, HeaderSize)

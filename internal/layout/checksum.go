@@ -20,21 +20,17 @@ func HeadChecksum(grid []byte, headEnd int) uint32 {
 // TailChecksum returns the checksum of the bytes that follow the head. The
 // last piece takes the remainder, and less than one piece gives 0.
 func TailChecksum(ctx context.Context, rest []byte) (uint32, error) {
-	var sum uint32
-	batch := make([]byte, 0, 4096)
-	for len(rest) >= checksumPiece {
-		length := checksumPiece
-		if len(rest) < 2*checksumPiece {
-			length = len(rest)
-		}
-		batch = binary.LittleEndian.AppendUint32(batch, crc32.ChecksumIEEE(rest[:length]))
-		rest = rest[length:]
-		if len(batch) == cap(batch) || len(rest) == 0 {
-			if err := ctx.Err(); err != nil {
-				return 0, err
+	pieces := len(rest) / checksumPiece
+	sums := make([]byte, 4*pieces)
+	err := inRuns(ctx, pieces, len(rest), func(from, to int) error {
+		for i := from; i < to; i++ {
+			piece := rest[i*checksumPiece:]
+			if i < pieces-1 {
+				piece = piece[:checksumPiece]
 			}
-			sum, batch = crc32.Update(sum, crc32.IEEETable, batch), batch[:0]
+			binary.LittleEndian.PutUint32(sums[4*i:], crc32.ChecksumIEEE(piece))
 		}
-	}
-	return sum, nil
+		return nil
+	})
+	return crc32.ChecksumIEEE(sums), err
 }

@@ -89,6 +89,38 @@ type Format struct {
 // ValueSize returns the bytes of a value above the leaves.
 func (f *Format) ValueSize() int { return int(f.NumberSize * f.Width) }
 
+// ReadSize returns the bytes of a value as a Tree gives it. Only a Half's
+// differ from ValueSize: it reads as a float32.
+func (f *Format) ReadSize() int {
+	if f.Type == TypeHalf {
+		return 4
+	}
+	return f.ValueSize()
+}
+
+// IsIndex reports whether the values are positions in an array outside the tree.
+func (f *Format) IsIndex() bool { return f.Encoding == AllIndexed || f.Encoding == ActiveIndexed }
+
+// codeBits returns the width of the codes of a quantised leaf.
+func (f *Format) codeBits(leaf *Leaf) int {
+	if f.CodeBits != 0 {
+		return int(f.CodeBits)
+	}
+	return 1 << (leaf.Flags >> 5)
+}
+
+// LeafSize returns the bytes of a leaf.
+func (f *Format) LeafSize(leaf *Leaf) int {
+	if f.Leaf.Size != 0 {
+		return int(f.Leaf.Size)
+	}
+	return int(f.Leaf.Values) + LeafSlots/8*f.codeBits(leaf)
+}
+
+func (f *Format) node(level int) *NodeFormat {
+	return [...]*NodeFormat{LeafLevel: &f.Leaf, LowerLevel: &f.Lower, UpperLevel: &f.Upper, RootLevel: &f.Root}[level]
+}
+
 var formats = map[uint32]*Format{}
 
 func init() {

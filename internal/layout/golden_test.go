@@ -3,15 +3,16 @@ package layout
 import (
 	"bytes"
 	"compress/zlib"
+	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"io"
 	"strings"
 	"testing"
 
 	"github.com/voxtree/voxtree/internal/corpus"
+	"github.com/voxtree/voxtree/internal/model/golden"
 )
 
 // goldenGrid is a grid by one of the real writers, with what NanoVDB reads in it.
@@ -23,6 +24,13 @@ type goldenGrid struct {
 		IJK    Coord
 		Value  json.RawMessage
 		Active bool
+		Points []int
+	}
+	Voxels                            int `json:"active_voxel_count"`
+	Background, Min, Max, Avg, Stddev json.RawMessage
+	Blind                             []struct {
+		Name, Type, SHA256 string
+		Count              int
 	}
 	buffer []byte
 }
@@ -102,61 +110,95 @@ func unpack(t *testing.T, file []byte, raw bool) (buffers [][]byte) {
 func TestGoldenGrids(t *testing.T) {
 	accepted := 0
 	forGoldenGrids(t, func(t *testing.T, g goldenGrid) {
-		h := At[Header](g.buffer, 0)
+		if err := Validate(t.Context(), g.buffer); err != nil {
+			t.Fatal(err)
+		}
 		if name := Name(g.buffer); name != g.Name || len(g.buffer) != g.Size {
 			t.Errorf("name %q and %d bytes, want %q and %d", name, len(g.buffer), g.Name, g.Size)
 		}
-		if h.Version > firstOnIndexVersion {
-			// These parts are the same for every type.
-			if err := errors.Join(checkHead(g.buffer), checkTail(t.Context(), g.buffer), checkBlindData(t.Context(), g.buffer, HeaderSize)); err != nil {
-				t.Error(err)
-			}
-		}
-		if err := checkMap(&h.Map.F64); err != nil {
-			t.Error(err)
-		}
-		err := Validate(t.Context(), g.buffer)
-		if g.Type != "OnIndex" {
-			if !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), "type "+g.Type+" ") {
-				t.Errorf("got %v, want type %s to be unsupported", err, g.Type)
-			}
-			return
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
 		accepted++
 		checkProbes(t, g)
+		checkVoxels(t, g)
+		checkBlindArrays(t, g)
 		checkRenumbering(t, g.buffer)
 	})
-	if accepted < 17 {
-		t.Errorf("only %d OnIndex grids were found", accepted)
+	if accepted < 100 {
+		t.Errorf("only %d grids were found", accepted)
 	}
 }
 
 func checkProbes(t *testing.T, g goldenGrid) {
 	tree := NewTree(g.buffer)
-	for _, probe := range g.Probes {
-		var want uint64
-		if err := json.Unmarshal(probe.Value, &want); err != nil {
-			t.Fatal(err)
-		}
-		if value, active := tree.Lookup(probe.IJK); value != want || active != probe.Active {
-			t.Errorf("Lookup(%v) = %d, %v; want %d, %v", probe.IJK, value, active, want, probe.Active)
+	check := func(what any, got []byte, want json.RawMessage) {
+		if want := golden.Value(t, g.Type, want); !bytes.Equal(got, want) {
+			t.Errorf("%v is %x, want %x", what, got, want)
 		}
 	}
-	voxels := 0
+	for _, probe := range g.Probes {
+		value, active := tree.Value(probe.IJK)
+		if check(probe.IJK, value, probe.Value); active != probe.Active {
+			t.Errorf("%v is active: %v", probe.IJK, active)
+		}
+		if from, to := tree.Points(probe.IJK); probe.Points != nil && (from != probe.Points[0] || to != probe.Points[1]) {
+			t.Errorf("%v has the points [%d, %d), want %v", probe.IJK, from, to, probe.Points)
+		}
+	}
+	check("the background", tree.Background(), g.Background)
+	stats := tree.Statistics()
+	check("the minimum", stats.Min, g.Min)
+	check("the maximum", stats.Max, g.Max)
+	var average float64
+	if json.Unmarshal(g.Avg, &average) == nil && float32(average) != float32(stats.Average) {
+		t.Errorf("the average is %v, want %v", stats.Average, average)
+	}
+}
+
+// checkVoxels wants leaves, tiles and lookups to agree, and to add up to the manifest's counts.
+func checkVoxels(t *testing.T, g goldenGrid) {
+	tree := NewTree(g.buffer)
+	size := tree.Format().ReadSize()
+	voxels, values := 0, make([]byte, LeafSlots*size)
 	for origin, leaf := range tree.Leaves() {
-		index := leaf.First
-		for slot := range SetSlots(leaf.Mask[:]) {
-			if value, active := tree.Lookup(VoxelAt(origin, slot)); value != index || !active {
-				t.Fatalf("Lookup(%v) = %d, %v; want %d, true", VoxelAt(origin, slot), value, active, index)
+		voxels += countBits(leaf.Mask[:])
+		tree.LeafValues(leaf, values)
+		for slot := range LeafSlots {
+			c := VoxelAt(origin, slot)
+			value, active := tree.Value(c)
+			if !bytes.Equal(value, values[slot*size:][:size]) || active != IsSet(leaf.Mask[:], slot) {
+				t.Fatalf("Value(%v) = %x, %v; the leaf has %x", c, value, active, values[slot*size:][:size])
 			}
-			index, voxels = index+1, voxels+1
+			if index, _ := tree.Lookup(c); tree.Format().IsIndex() && index != binary.LittleEndian.Uint64(value) {
+				t.Fatalf("Lookup(%v) = %d, but the value is %x", c, index, value)
+			}
 		}
 	}
 	if voxels != g.LeafVoxels {
 		t.Errorf("the leaves have %d voxels, want %d", voxels, g.LeafVoxels)
+	}
+	for tile := range tree.Tiles(true) {
+		stored := bytes.Clone(tile.Value)
+		if value, active := tree.Value(tile.Origin); !bytes.Equal(value, stored) || active != tile.Active {
+			t.Fatalf("Value(%v) = %x, %v; the tile is %v", tile.Origin, value, active, tile)
+		}
+	}
+	for tile := range tree.Tiles(false) {
+		voxels += 1 << (3 * tile.Shift)
+	}
+	if voxels != g.Voxels {
+		t.Errorf("leaves and tiles have %d voxels, want %d", voxels, g.Voxels)
+	}
+}
+
+func checkBlindArrays(t *testing.T, g goldenGrid) {
+	arrays := BlindArrays(g.buffer)
+	if len(arrays) != len(g.Blind) {
+		t.Fatalf("got %d blind arrays, want %d", len(arrays), len(g.Blind))
+	}
+	for i, a := range arrays {
+		want, sum := g.Blind[i], sha256.Sum256(a.Bytes(g.buffer))
+		if a.Name != want.Name || TypeName(a.Type) != want.Type || a.Count != want.Count || hex.EncodeToString(sum[:]) != want.SHA256 {
+			t.Errorf("blind array %d is %+v, want %+v", i, a, want)
+		}
 	}
 }
 

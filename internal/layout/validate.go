@@ -12,23 +12,41 @@ import (
 // firstOnIndexVersion is 32.6.0, the release that brought type OnIndex.
 const firstOnIndexVersion = 32<<21 | 6<<10
 
-// onIndexClasses are Unknown, IndexGrid, TensorGrid and VoxelBVH.
-var onIndexClasses = []uint32{0, ClassIndex, 9, 10}
+// classTypes has the types of each class that does not allow them all.
+var classTypes = map[uint32][]uint32{
+	1: scalarFieldTypes, 2: scalarFieldTypes, 3: {TypeVec3f, TypeVec3d, TypeVec4f, TypeVec4d},
+	4: {TypePointIndex, TypeUInt32}, 5: {TypePointIndex, TypeUInt32}, 6: {TypeMask},
+	7: {TypeRGBA8, TypeFloat, TypeDouble, TypeVec3f, TypeVec3d, TypeUInt32, TypeUInt8},
+	8: {TypeIndex, TypeOnIndex, TypeIndexMask, TypeOnIndexMask},
+}
+
+var scalarFieldTypes = []uint32{TypeFloat, TypeDouble, TypeHalf, TypeFp4, TypeFp8, TypeFp16, TypeFpN}
+
+// ClassAllows reports whether NanoVDB lets a grid of a type have a class.
+func ClassAllows(class, gridType uint32) bool {
+	types, limited := classTypes[class]
+	return classNames[class] != "" && (!limited || slices.Contains(types, gridType))
+}
 
 var levelNames = [...]string{LeafLevel: "leaf", LowerLevel: "lower node", UpperLevel: "upper node"}
 
-// Validate checks the OnIndex grid at the start of buffer, which may be longer
+// Validate checks the grid at the start of buffer, which may be longer
 // than the grid. It takes time linear in the grid's size. If it returns nil:
 //
 //   - The root and the upper, lower and leaf nodes lie in that order, aligned.
 //     Each level is an array of Header.NodeCount nodes, and the tree reaches each
 //     of them once: under FlagBreadthFirst, in the order of the array.
 //   - Root keys are distinct, and no slot is both a child and an active tile.
-//   - Every value that a lookup can return is below Header.ValueCount.
-//   - Header.Voxels is right, and so is each box that a flag calls valid. A
-//     leaf's Min lies in that leaf whatever its flags say.
+//   - Every index that a lookup can return is below Header.ValueCount, and each
+//     channel of an index grid has that many elements at least.
+//   - In a grid that HasPoints, each leaf's running counts never fall and end at
+//     its number of points, and those points lie in blind array 0.
+//   - Header.Voxels is right. Each box that a flag calls valid holds the active
+//     voxels; in an OnIndex grid it is the least that does. A leaf's Min lies in
+//     that leaf whatever its flags say.
 //   - The map's float64 half is finite and holds its own inverse.
 //   - Blind data lies in the grid, behind the nodes, and names end in a NUL.
+//     Its arrays need not be aligned.
 //
 // Header.TileCount, the world box and the voxel size are left as they are,
 // since real writers get them wrong. A grid that is not damaged but cannot be
@@ -45,17 +63,18 @@ func Validate(ctx context.Context, buffer []byte) error {
 	if err := checkMap(&h.Map.F64); err != nil {
 		return err
 	}
-	nodesEnd, err := checkLevels(grid)
+	c := treeChecker{ctx: ctx, grid: grid, header: h, format: FormatOf(h.Type)}
+	nodesEnd, err := c.checkLevels()
 	if err != nil {
-		return err
-	}
-	if err := checkTree(ctx, grid); err != nil {
 		return err
 	}
 	if err := checkBlindData(ctx, grid, nodesEnd); err != nil {
 		return err
 	}
-	return checkTail(ctx, grid)
+	if err := c.checkTree(); err != nil {
+		return err
+	}
+	return c.checkTail()
 }
 
 // ValidateHead is the start of Validate: it checks that buffer holds the whole
@@ -72,12 +91,12 @@ func ValidateHead(buffer []byte) error {
 		return fmt.Errorf("it is truncated: %d of its %d bytes are there", len(buffer), h.Size)
 	}
 	grid := buffer[:h.Size]
-	root := h.Offset(RootLevel)
-	if h.NodeOffset[RootLevel] > int64(len(grid)) || root < HeaderSize || root%Align != 0 || !fits(root, 1, RootSize, len(grid)) {
+	f, root := FormatOf(h.Type), h.Offset(RootLevel)
+	if h.NodeOffset[RootLevel] > int64(len(grid)) || root < HeaderSize || root%Align != 0 || !fits(root, 1, int(f.Root.Size), len(grid)) {
 		return fmt.Errorf("the root's offset %d is misaligned or out of range", h.NodeOffset[RootLevel])
 	}
-	if tiles := At[Root](grid, root).TileCount; !fits(root+RootSize, uint64(tiles), TileSize, len(grid)) {
-		return fmt.Errorf("the root's %d tiles do not fit in the grid's %d bytes", tiles, len(grid))
+	if tiles := rootTilesOf(grid); !fits(tiles.first, uint64(tiles.count), tiles.stride, len(grid)) {
+		return fmt.Errorf("the root's %d tiles do not fit in the grid's %d bytes", tiles.count, len(grid))
 	}
 	return checkHead(grid)
 }
@@ -85,6 +104,7 @@ func ValidateHead(buffer []byte) error {
 // Validate checks what a header shows alone, so that a reader can refuse a
 // grid before it takes memory for it.
 func (h *Header) Validate() error {
+	f := FormatOf(h.Type)
 	switch {
 	case h.Magic != GridMagic && h.Magic != OldMagic:
 		return errors.New("it does not start with NanoVDB's magic number")
@@ -92,17 +112,19 @@ func (h *Header) Validate() error {
 		return fmt.Errorf("NanoVDB version %s is not supported; save the grid with a 32.x release: %w", VersionName(h.Version), errors.ErrUnsupported)
 	case !h.HasKnownKind():
 		return fmt.Errorf("type %d with class %d is none that NanoVDB knows", h.Type, h.Class)
-	case h.Type != TypeOnIndex:
-		return fmt.Errorf("type %s is not supported; convert the grid to OnIndex: %w", TypeName(h.Type), errors.ErrUnsupported)
-	case h.Version < firstOnIndexVersion:
-		return fmt.Errorf("version %s has no type OnIndex", VersionName(h.Version))
-	case !slices.Contains(onIndexClasses, h.Class):
-		return fmt.Errorf("an OnIndex grid cannot have class %s", ClassName(h.Class))
+	case f == nil:
+		return fmt.Errorf("no grid has type %s", TypeName(h.Type))
+	case h.Version < firstOnIndexVersion && h.Type == TypeIndex:
+		return fmt.Errorf("the Index leaves of version %s are not supported; make the grid again with NanoVDB 32.6 or later: %w", VersionName(h.Version), errors.ErrUnsupported)
+	case h.Version < firstOnIndexVersion && h.Type > TypeIndex:
+		return fmt.Errorf("version %s has no type %s", VersionName(h.Version), TypeName(h.Type))
+	case !ClassAllows(h.Class, h.Type):
+		return fmt.Errorf("a grid of type %s cannot have class %s", TypeName(h.Type), ClassName(h.Class))
 	case h.GridIndex >= h.GridCount:
 		return fmt.Errorf("it has position %d in a buffer of %d grids", h.GridIndex, h.GridCount)
-	case h.Size < uint64(HeaderSize+RootSize) || h.Size > math.MaxInt:
+	case h.Size < uint64(HeaderSize)+uint64(f.Root.Size) || h.Size > math.MaxInt:
 		return fmt.Errorf("no grid has a size of %d bytes", h.Size)
-	case h.ValueCount == 0 || h.ValueCount/8 > h.Size: // each value takes a bit at least
+	case f.IsIndex() && (h.ValueCount == 0 || h.ValueCount/8 > h.Size): // each value takes a bit at least
 		return fmt.Errorf("a grid of %d bytes cannot have %d values", h.Size, h.ValueCount)
 	case bytes.IndexByte(h.Name[:], 0) < 0:
 		return errors.New("the name has no end")
@@ -128,33 +150,6 @@ func fits(start int, count uint64, size, end int) bool {
 
 // rootEnd returns the offset behind the root's tiles.
 func rootEnd(grid []byte) int {
-	root := At[Header](grid, 0).Offset(RootLevel)
-	return root + RootSize + int(At[Root](grid, root).TileCount)*TileSize
-}
-
-var nodeSizes = [...]int{LeafLevel: LeafSize, LowerLevel: LowerSize, UpperLevel: UpperSize}
-
-// checkLevels checks that the arrays of nodes follow each other in the grid,
-// with gaps or without, and returns where the last one ends.
-func checkLevels(grid []byte) (end int, err error) {
-	h := At[Header](grid, 0)
-	end = rootEnd(grid)
-	for level := UpperLevel; level >= LeafLevel; level-- {
-		offset, count := h.NodeOffset[level], h.NodeCount[level]
-		if offset < 0 || offset > int64(len(grid)-TreeOffset) {
-			return 0, fmt.Errorf("the first %s's offset %d is out of range", levelNames[level], offset)
-		}
-		if count == 0 {
-			continue
-		}
-		start := h.Offset(level)
-		if start < end || start%Align != 0 {
-			return 0, fmt.Errorf("the first %s, at byte %d, is misaligned or overlaps the level above", levelNames[level], start)
-		}
-		if !fits(start, uint64(count), nodeSizes[level], len(grid)) {
-			return 0, fmt.Errorf("a %s count of %d does not fit in the grid's %d bytes", levelNames[level], count, len(grid))
-		}
-		end = start + int(count)*nodeSizes[level]
-	}
-	return end, nil
+	tiles := rootTilesOf(grid)
+	return tiles.offset(tiles.count)
 }

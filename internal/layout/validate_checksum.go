@@ -1,7 +1,7 @@
 package layout
 
 import (
-	"context"
+	"encoding/binary"
 	"fmt"
 	"hash/crc32"
 	"unsafe"
@@ -9,7 +9,7 @@ import (
 
 // headEnd returns where the head checksum stops and the tail checksum starts.
 func headEnd(grid []byte) int {
-	if At[Header](grid, 0).Version == firstOnIndexVersion {
+	if At[Header](grid, 0).Version <= firstOnIndexVersion {
 		return rootEnd(grid)
 	}
 	return HeaderSize
@@ -27,16 +27,46 @@ func checkHead(grid []byte) error {
 	return compareChecksums("header", h.ChecksumHead, HeadChecksum(grid, headEnd(grid)))
 }
 
-func checkTail(ctx context.Context, grid []byte) error {
-	h := At[Header](grid, 0)
-	if h.ChecksumTail == NoChecksum {
+func (c *treeChecker) checkTail() error {
+	stored := c.header.ChecksumTail
+	if stored == NoChecksum {
 		return nil
 	}
-	sum, err := TailChecksum(ctx, grid[headEnd(grid):])
+	if c.header.Version < firstOnIndexVersion {
+		return c.checkNodeChecksums()
+	}
+	sum, err := TailChecksum(c.ctx, c.grid[headEnd(c.grid):])
 	if err != nil {
 		return err
 	}
-	return compareChecksums("body", h.ChecksumTail, sum)
+	return compareChecksums("body", stored, sum)
+}
+
+// checkNodeChecksums checks the tail of the oldest releases: a CRC of the CRC of
+// each node, which was as wide as the writer's platform liked.
+func (c *treeChecker) checkNodeChecksums() error {
+	var narrow, wide uint32
+	var word [8]byte
+	for level := UpperLevel; level >= LeafLevel; level-- {
+		nodes := &c.levels[level]
+		sums := make([]uint32, nodes.count)
+		if err := inRuns(c.ctx, nodes.count, nodes.offset(nodes.count)-nodes.first, func(from, to int) error {
+			for i := from; i < to; i++ {
+				sums[i] = crc32.ChecksumIEEE(c.grid[nodes.offset(i):nodes.offset(i+1)])
+			}
+			return nil
+		}); err != nil {
+			return err
+		}
+		for _, sum := range sums {
+			binary.LittleEndian.PutUint32(word[:], sum)
+			narrow, wide = crc32.Update(narrow, crc32.IEEETable, word[:4]), crc32.Update(wide, crc32.IEEETable, word[:])
+		}
+	}
+	if c.header.ChecksumTail == narrow {
+		return nil
+	}
+	return compareChecksums("body", c.header.ChecksumTail, wide)
 }
 
 func compareChecksums(part string, stored, computed uint32) error {

@@ -8,60 +8,84 @@ import (
 // leafHasStatistics says that four more indexes follow those of a leaf's voxels.
 const leafHasStatistics = 16
 
+type span struct{ low, high uint8 }
+
 // spans holds the lowest and the highest set bit of each byte but 0.
-var spans = func() (spans [256]struct{ low, high uint8 }) {
+var spans = func() (spans [256]span) {
 	for i := 1; i < len(spans); i++ {
 		spans[i].low, spans[i].high = uint8(bits.TrailingZeros8(uint8(i))), uint8(bits.Len8(uint8(i))-1)
 	}
 	return spans
 }()
 
-// leaves checks the children in one word of a lower node's mask, and grows box
-// by their active voxels. A dense grid spends its time here, so the axes and
-// words are spelled out: the compiler keeps no array in registers.
-func (c *treeChecker) leaves(n *branch, word int, box *Box) (err error) {
-	for rest := n.childMask[word]; rest != 0; rest &= rest - 1 {
-		slot := word<<6 | bits.TrailingZeros64(rest)
-		offset := n.offset + int(n.table[slot])
-		if !c.levels[LeafLevel].claimNext(offset, LeafSize) {
-			if offset, err = c.claim(LeafLevel, n.offset, n.table[slot]); err != nil {
+// checkLeaves checks the children of a lower node, of which the first is leaf
+// number turn of the tree, and adds their active voxels to all. A dense grid spends
+// its time here, so axes and words are spelled out: the compiler keeps no array in registers.
+func (c *treeChecker) checkLeaves(n *branch, turn int, all *active) (err error) {
+	leaves, values, encoding := &c.levels[LeafLevel], c.header.ValueCount, c.format.Encoding
+	exact := c.format.Type == TypeOnIndex
+	for slot := range SetSlots(n.childMask) {
+		offset := n.child(slot)
+		if !leaves.isNext(turn, offset) {
+			if offset, err = leaves.claim(turn, n.offset, n.link(slot)); err != nil {
 				return err
 			}
 		}
+		turn++
 		l := At[Leaf](c.grid, offset)
 		x, y, z := n.origin[0]+int32(slot>>8<<3), n.origin[1]+int32(slot>>4&15<<3), n.origin[2]+int32(slot&15<<3)
 		if (l.Min[0]^x|(l.Min[1]^y)|(l.Min[2]^z))>>LeafShift != 0 {
 			return badLeaf(n, slot, "says that it lies at %v", l.Min)
 		}
 
-		active, counts := countVoxels(&l.Mask)
-		if l.Counts != counts {
-			return badLeaf(n, slot, "has packed counts that differ from its mask")
+		voxels, counts := countVoxels(&l.Mask)
+		if encoding == ActiveIndexed || encoding == AllIndexed {
+			indexes := voxels
+			if encoding == AllIndexed {
+				indexes = LeafSlots
+			} else if l.Counts != counts {
+				return badLeaf(n, slot, "has packed counts that differ from its mask")
+			}
+			if l.Flags&leafHasStatistics != 0 {
+				indexes += 4
+			}
+			if l.First > values || indexes > values-l.First || l.First == 0 && indexes > 0 {
+				return badLeaf(n, slot, "has %d indexes from %d on, but they must lie in [1, %d)", indexes, l.First, values)
+			}
+		} else if c.hasPoints {
+			if err := c.checkPoints(offset); err != nil {
+				return badLeaf(n, slot, "%v", err)
+			}
 		}
-		indexes := active
-		if l.Flags&leafHasStatistics != 0 {
-			indexes += 4
-		}
-		if l.First > c.values || indexes > c.values-l.First || l.First == 0 && indexes > 0 {
-			return badLeaf(n, slot, "has %d indexes from %d on, but they must lie in [1, %d)", indexes, l.First, c.values)
-		}
-		if active == 0 {
+		if voxels == 0 {
 			continue
 		}
-		c.voxels += active
+		all.voxels += voxels
 
 		alongX, alongY, alongZ := occupiedPlanes(&l.Mask)
 		sx, sy, sz := spans[alongX], spans[alongY], spans[alongZ]
 		wrongMin := uint8(l.Min[0]&7) ^ sx.low | (uint8(l.Min[1]&7) ^ sy.low) | (uint8(l.Min[2]&7) ^ sz.low)
 		wrongExtent := l.Extent[0] ^ (sx.high - sx.low) | (l.Extent[1] ^ (sy.high - sy.low)) | (l.Extent[2] ^ (sz.high - sz.low))
-		if l.Flags&NodeHasBox != 0 && wrongMin|wrongExtent != 0 {
+		if l.Flags&NodeHasBox != 0 && wrongMin|wrongExtent != 0 && (exact || !l.boxHolds(sx, sy, sz)) {
 			return badLeaf(n, slot, "has a box that differs from its mask")
 		}
+		box := &all.box
 		box.Min[0], box.Max[0] = min(box.Min[0], x+int32(sx.low)), max(box.Max[0], x+int32(sx.high))
 		box.Min[1], box.Max[1] = min(box.Min[1], y+int32(sy.low)), max(box.Max[1], y+int32(sy.high))
 		box.Min[2], box.Max[2] = min(box.Min[2], z+int32(sz.low)), max(box.Max[2], z+int32(sz.high))
 	}
 	return nil
+}
+
+// boxHolds reports whether a leaf's box holds a span on each axis, and stays in the leaf.
+func (l *Leaf) boxHolds(spans ...span) bool {
+	for axis, s := range spans {
+		low := int(l.Min[axis] & 7)
+		if high := low + int(l.Extent[axis]); low > int(s.low) || high < int(s.high) || high > 7 {
+			return false
+		}
+	}
+	return true
 }
 
 func badLeaf(parent *branch, slot int, format string, args ...any) error {
