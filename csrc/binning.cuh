@@ -30,6 +30,7 @@ struct Points {
 struct Voxels {
   Coord at[kRowsPerThread];
   u32 valid;  // a bit for each
+  u64 firstRow;
 
   DEVICE bool has(int i) const { return valid >> i & 1; }
 
@@ -119,7 +120,7 @@ DEVICE void forEachVoxels(const Points& points, Visit visit) {
     Rows<T> rows = loadRows(static_cast<const T*>(points.xyz) + local * points.stride, points.stride, count, row + count == end);
 
     Voxels voxels;
-    voxels.valid = (1u << count) - 1;
+    voxels.valid = (1u << count) - 1, voxels.firstRow = row;
 #pragma unroll 1
     for (u32 i = 0; points.mask && i < count; i++) voxels.valid ^= u32(!points.mask[(local + i) * points.maskStride]) << i;
 #pragma unroll
@@ -141,6 +142,31 @@ DEVICE void forEachVoxels(const Points& points, Visit visit) {
     if (!goesOn) break;
   }
   rejects.report(points.status);
+}
+
+// findLowers gives each voxel the id of its lower node, or kNoId. All four
+// loads are issued before the first is used; search takes those that miss.
+template <class Search>
+DEVICE void findLowers(const Topology& topology, u32 grid, const Voxels& voxels, u32 (&ids)[kRowsPerThread], Search search) {
+  u32 missing = 0;
+#pragma unroll
+  for (u32 i = 0; i < kRowsPerThread; i++) {
+    ids[i] = topology.peekLower(grid, voxels.at[i]);
+    missing |= u32(ids[i] == kNoId) << i;
+  }
+  // The inner loops keep the arrays in registers.
+  for (missing &= voxels.valid; missing;) {
+    u32 next = __ffs(missing) - 1;
+    Coord voxel = voxels.at[0];
+#pragma unroll
+    for (u32 i = 1; i < kRowsPerThread; i++) voxel = i == next ? voxels.at[i] : voxel;
+    u32 id = search(voxel);
+#pragma unroll
+    for (u32 i = 0; i < kRowsPerThread; i++) {
+      if (sameNode(voxels.at[i], voxel, kLowerShift)) ids[i] = id, missing &= ~(1u << i);
+    }
+  }
+  __syncwarp();
 }
 
 // orWords sets bits in words, with one atomic for those that share a word.

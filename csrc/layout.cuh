@@ -58,6 +58,8 @@ struct Map {
   Affine<double> f64;
 };
 
+struct Counts;
+
 struct alignas(16) Header {
   u64 magic;
   u32 checksumHead, checksumTail, version, flags, gridIndex, gridCount;
@@ -72,6 +74,25 @@ struct alignas(16) Header {
   i64 leafOffset, lowerOffset, upperOffset, rootOffset;
   u32 leafCount, lowerCount, upperCount, tileCount[3];
   u64 voxels;
+
+  // place records a packed layout, by where its levels start and its leaves end.
+  DEVICE void place(const Counts& counts, u64 uppers, u64 lowers, u64 leaves, u64 end);
+
+  // boundWorldAxis bounds one world axis over the corners of [low, high + 1].
+  DEVICE void boundWorldAxis(const Affine<double>& by, Box box, int axis) {
+    double least = 1.7976931348623157e308, greatest = -least;
+    const double* row = &by.matrix[3 * axis];
+    for (int corner = 0; corner < 8 && box.low.x <= box.high.x; corner++) {
+      // The + 1 wraps at the end of int32, as in NanoVDB.
+      double x = corner & 1 ? int(box.high.x + 1u) : box.low.x;
+      double y = corner & 2 ? int(box.high.y + 1u) : box.low.y;
+      double z = corner & 4 ? int(box.high.z + 1u) : box.low.z;
+      double world = __fma_rn(x, row[0], __fma_rn(y, row[1], __fma_rn(z, row[2], by.translation[axis])));
+      if (world < least) least = world;
+      if (world > greatest) greatest = world;
+    }
+    worldBox[0][axis] = least, worldBox[1][axis] = greatest;
+  }
 };
 
 struct alignas(16) Root {
@@ -102,6 +123,14 @@ struct alignas(16) InnerNode {
 
 using Upper = InnerNode<kUpperSlots>;
 using Lower = InnerNode<kLowerSlots>;
+
+// Children is 32 slots of a mask, and how many set ones come before them.
+struct alignas(8) Children {
+  u32 mask, before;
+
+  DEVICE bool has(u32 slot) const { return mask >> (slot & 31) & 1; }
+  DEVICE u32 rank(u32 slot) const { return before + bitsBelow(mask, slot & 31); }
+};
 
 // Mask has bit 8y+z of word x set for each active voxel of a leaf.
 struct alignas(16) Mask {
@@ -144,3 +173,13 @@ struct Counts {
   DEVICE u64 firstLeaf() const { return firstLower() + lowers * sizeof(Lower); }
   DEVICE u64 size() const { return firstLeaf() + leaves * sizeof(Leaf); }
 };
+
+DEVICE void Header::place(const Counts& counts, u64 uppers, u64 lowers, u64 leaves, u64 end) {
+  bool empty = counts.uppers == 0;
+  flags = kGridBreadthFirst | (empty ? 0 : kGridHasBoxes);
+  size = blindOffset = end;
+  rootOffset = sizeof(Header) - kTreeOffset;
+  upperOffset = empty ? 0 : uppers - kTreeOffset, upperCount = counts.uppers;
+  lowerOffset = empty ? 0 : lowers - kTreeOffset, lowerCount = counts.lowers;
+  leafOffset = empty ? 0 : leaves - kTreeOffset, leafCount = counts.leaves;
+}

@@ -6,31 +6,6 @@
 //        gives the same bytes.
 #include "binning.cuh"
 
-// findLowers gives each voxel the id of its lower node, or kNoId. All four
-// loads are issued before the first is used; search takes those that miss.
-template <class Search>
-DEVICE void findLowers(const Topology& topology, u32 grid, const Voxels& voxels, u32 (&ids)[kRowsPerThread], Search search) {
-  u32 missing = 0;
-#pragma unroll
-  for (u32 i = 0; i < kRowsPerThread; i++) {
-    ids[i] = topology.peekLower(grid, voxels.at[i]);
-    missing |= u32(ids[i] == kNoId) << i;
-  }
-  // The inner loops keep the arrays in registers.
-  for (missing &= voxels.valid; missing;) {
-    u32 next = __ffs(missing) - 1;
-    Coord voxel = voxels.at[0];
-#pragma unroll
-    for (u32 i = 1; i < kRowsPerThread; i++) voxel = i == next ? voxels.at[i] : voxel;
-    u32 id = search(voxel);
-#pragma unroll
-    for (u32 i = 0; i < kRowsPerThread; i++) {
-      if (sameNode(voxels.at[i], voxel, kLowerShift)) ids[i] = id, missing &= ~(1u << i);
-    }
-  }
-  __syncwarp();
-}
-
 struct MarkPoints {
   Points points;
   Topology topology;

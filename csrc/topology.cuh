@@ -114,14 +114,6 @@ struct alignas(16) LowerPlace {
   u32 id, firstLeaf, leaves, unused;  // firstLeaf counts within the grid
 };
 
-// Children is 32 slots of a child mask, and how many children come before them.
-struct alignas(8) Children {
-  u32 mask, before;
-
-  DEVICE bool has(u32 slot) const { return mask >> (slot & 31) & 1; }
-  DEVICE u32 rank(u32 slot) const { return before + bitsBelow(mask, slot & 31); }
-};
-
 constexpr u32 kLeafTile = 256;
 
 struct Assembly {

@@ -77,23 +77,6 @@ DEVICE void writeUpperPart(const Assembly& assembly, u32 rank, u32 part) {
   tiles[rank - grid.firstRoot] = {rootKey(root.origin), i64(offset - sizeof(Header)), 0, 0, 0};
 }
 
-// boundWorldAxis bounds one world axis over the corners of [low, high + 1].
-DEVICE void boundWorldAxis(Header* header, const Affine<double>& map, Box box, int axis) {
-  double least = 1.7976931348623157e308, greatest = -least;
-  const double* row = &map.matrix[3 * axis];
-  for (int corner = 0; corner < 8 && box.low.x <= box.high.x; corner++) {
-    // The + 1 wraps at the end of int32, as in NanoVDB.
-    double x = corner & 1 ? int(box.high.x + 1u) : box.low.x;
-    double y = corner & 2 ? int(box.high.y + 1u) : box.low.y;
-    double z = corner & 4 ? int(box.high.z + 1u) : box.low.z;
-    double world = __fma_rn(x, row[0], __fma_rn(y, row[1], __fma_rn(z, row[2], map.translation[axis])));
-    if (world < least) least = world;
-    if (world > greatest) greatest = world;
-  }
-  header->worldBox[0][axis] = least;
-  header->worldBox[1][axis] = greatest;
-}
-
 // writeHeader writes a grid's header and root.
 DEVICE void writeHeader(const Assembly& assembly, u32 grid) {
   GridPlace place = assembly.gridPlaces[grid];
@@ -104,23 +87,12 @@ DEVICE void writeHeader(const Assembly& assembly, u32 grid) {
     reinterpret_cast<uint4*>(header)[threadIdx.x] = reinterpret_cast<const uint4*>(given)[threadIdx.x];
   }
   Box box = unite(assembly.lowerBoxes + place.firstLower, counts.lowers);
-  if (threadIdx.x < 3) boundWorldAxis(header, given->map.f64, box, threadIdx.x);
+  if (threadIdx.x < 3) header->boundWorldAxis(given->map.f64, box, threadIdx.x);
   if (threadIdx.x != 0) return;
 
-  bool empty = counts.uppers == 0;
-  header->flags = kGridBreadthFirst | (empty ? 0 : kGridHasBoxes);
-  header->gridIndex = grid;
-  header->gridCount = assembly.topology.grids;
-  header->size = header->blindOffset = counts.size();
-  header->valueCount = place.voxels + 1;
-  header->leafOffset = empty ? 0 : counts.firstLeaf() - kTreeOffset;
-  header->lowerOffset = empty ? 0 : counts.firstLower() - kTreeOffset;
-  header->upperOffset = empty ? 0 : counts.firstUpper() - kTreeOffset;
-  header->rootOffset = sizeof(Header) - kTreeOffset;
-  header->leafCount = counts.leaves;
-  header->lowerCount = counts.lowers;
-  header->upperCount = counts.uppers;
-  header->voxels = place.voxels;
+  header->place(counts, counts.firstUpper(), counts.firstLower(), counts.firstLeaf(), counts.size());
+  header->gridIndex = grid, header->gridCount = assembly.topology.grids;
+  header->voxels = place.voxels, header->valueCount = place.voxels + 1;
   *reinterpret_cast<Root*>(header + 1) = {box, u32(counts.uppers)};
 }
 

@@ -23,6 +23,9 @@ var (
 	writeNodesKernel  = declare("write", "write_nodes")
 )
 
+// partsOfUpper is the blocks that write an upper node.
+const partsOfUpper = layout.UpperSlots / layout.LowerSlots
+
 // source says which leaves exist, and then what their masks are.
 type source struct {
 	// parameters go to the device along with the headers.
@@ -144,7 +147,6 @@ func (j *job) complete(a *assembly, most layout.Counts, src source, stage func(n
 	if err := stage("write"); err != nil {
 		return err
 	}
-	const partsOfUpper = layout.UpperSlots / layout.LowerSlots
 	launch(j, writeNodesKernel, blocks(grids+most.Uppers*partsOfUpper+most.Lowers), a)
 	return j.err
 }

@@ -53,7 +53,9 @@ type PointSorter interface {
 	// which also orders them. It waits for the figures. The arrays are scratch of the call.
 	SortPoints(call *Call, points Points, header layout.Header) (SortedPoints, error)
 	// EncodePoints writes, for each Uint32 of order, that row of float points to a
-	// packed array, as NanoVDB's point grids hold it.
+	// packed array, as NanoVDB's point grids hold it. Where a point and the half
+	// of the map differ in precision, the translation is subtracted in float64,
+	// and that difference and the result are rounded to float32.
 	EncodePoints(call *Call, points, order Array, m *layout.Map, encoding PointEncoding, encoded Array) error
 }
 

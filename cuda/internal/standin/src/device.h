@@ -21,6 +21,7 @@ struct alignas(16) int4 { int x, y, z, w; };
 struct alignas(16) ulonglong2 { unsigned long long x, y; };
 struct alignas(16) longlong2 { long long x, y; };
 
+using std::floor;
 using standin::blockDim, standin::blockIdx, standin::gridDim, standin::threadIdx;
 
 template <class T> T min(T a, T b) { return b < a ? b : a; }
