@@ -133,9 +133,10 @@ func (g *gpu) Synchronize(call *backend.Call) error {
 func (g *gpu) Checksum(call *backend.Call, grids backend.Grids) error {
 	const bytesPerThread = 4096
 	return g.run(call, func(j *job) error {
-		for i, counts := range grids.Counts {
-			args := struct{ grid, size uintptr }{grids.Block.Device + uintptr(grids.Offsets[i]), uintptr(counts.Size())}
-			launch(j, checksumKernel, threads(counts.Size()/bytesPerThread+1), &args)
+		for i := range grids.Counts {
+			size := grids.Offsets[i+1] - grids.Offsets[i]
+			args := struct{ grid, size uintptr }{grids.Block.Device + uintptr(grids.Offsets[i]), uintptr(size)}
+			launch(j, checksumKernel, threads(size/bytesPerThread+1), &args)
 		}
 		return nil
 	})
