@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -18,12 +19,16 @@ type rebuilder struct {
 	host     host
 	capacity layout.Counts
 	headers  []layout.Header // one
-	block    alloc.Block
+	block    alloc.Block // of the topology
 	arena    []byte
 	outcome  backend.Outcome
+
+	// With an expansion the topology is scratch, and the caller sees expanded.
+	expansion *backend.Expansion
+	expanded  alloc.Block
 }
 
-func (h *host) NewRebuilder(call *backend.Call, capacity layout.Counts, header layout.Header) (backend.Rebuilder, error) {
+func (h *host) NewRebuilder(call *backend.Call, capacity layout.Counts, header layout.Header, expansion *backend.Expansion) (backend.Rebuilder, error) {
 	grids, err := call.AllocGrids([]layout.Counts{capacity})
 	if err != nil {
 		return nil, err
@@ -32,7 +37,13 @@ func (h *host) NewRebuilder(call *backend.Call, capacity layout.Counts, header l
 	defer j.end()
 	r := &rebuilder{
 		host:     host{threads: j.afford(j.threads, sizeOf[worker]()), path: h.path},
-		capacity: capacity, headers: []layout.Header{header}, block: grids.Block,
+		capacity: capacity, headers: []layout.Header{header}, block: grids.Block, expansion: expansion,
+	}
+	if expansion != nil {
+		if grids, err = call.AllocExpanded([]backend.Grid{{Counts: capacity}}, expansion); err != nil {
+			return nil, err
+		}
+		r.expanded = grids.Block
 	}
 	arena, err := call.Alloc(r.arenaSize())
 	if err != nil {
@@ -55,7 +66,7 @@ func (r *rebuilder) arenaSize() int {
 		r.capacity.Lowers*sizeOf[kernel.Ranks]() + lists*arenaAlign
 }
 
-func (r *rebuilder) Block() alloc.Block { return r.block }
+func (r *rebuilder) Block() alloc.Block { return cmp.Or(r.expanded, r.block) }
 
 func (r *rebuilder) Outcome(*backend.Call) (backend.Outcome, error) { return r.outcome, nil }
 
@@ -106,7 +117,10 @@ func (r *rebuilder) attempt(call *backend.Call, points backend.Points, mayReplac
 		call.Context = context.WithoutCancel(call.Context)
 		return backend.Grids{Block: alloc.Block{Host: r.block.Host, Size: n.Size()}, Offsets: []int{0, n.Size()}, Counts: counts}, err
 	}}
-	_, err = j.assembleAt(at, src, r.headers)
+	built, err := j.assembleAt(at, src, r.headers)
+	if err == nil && r.expansion != nil {
+		err = r.expand(j, built)
+	}
 	outcome.Skipped = src.skipped
 	switch {
 	case errors.Is(err, backend.ErrTooManyLowers):
@@ -116,4 +130,11 @@ func (r *rebuilder) attempt(call *backend.Call, points backend.Points, mayReplac
 		return outcome, err
 	}
 	return outcome, nil
+}
+
+func (r *rebuilder) expand(j job, built backend.Grids) error {
+	topology := backend.Grid{Block: built.Block, Counts: built.Counts[0], Voxels: int(layout.At[layout.Header](built.Block.Bytes(), 0).Voxels)}
+	size := r.expansion.Size(topology.Counts)
+	result := backend.Grids{Block: alloc.Block{Host: r.expanded.Host, Size: size}, Offsets: []int{0, size}, Counts: built.Counts}
+	return j.expand(result, []backend.Grid{topology}, *r.expansion, r.headers)
 }

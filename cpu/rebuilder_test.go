@@ -21,7 +21,7 @@ type frameLoop struct {
 }
 
 func newFrameLoop(t *testing.T, capacity layout.Counts) frameLoop {
-	r, err := newHost(3).NewRebuilder(newCall(t), capacity, unitHeader)
+	r, err := newHost(3).NewRebuilder(newCall(t), capacity, unitHeader, nil)
 	check(t, err)
 	call := newCall(t)
 	call.Resource, call.Budget = alloc.Limit(alloc.Heap(), 1), 1

@@ -1,6 +1,8 @@
 package cuda
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/voxtree/voxtree/alloc"
@@ -20,7 +22,10 @@ type rebuilder struct {
 	assembly assembly
 }
 
-func (g *gpu) NewRebuilder(call *backend.Call, capacity layout.Counts, header layout.Header) (backend.Rebuilder, error) {
+func (g *gpu) NewRebuilder(call *backend.Call, capacity layout.Counts, header layout.Header, expansion *backend.Expansion) (backend.Rebuilder, error) {
+	if expansion != nil {
+		return nil, fmt.Errorf("a GPU rebuilds only OnIndex grids: %w", errors.ErrUnsupported)
+	}
 	r := &rebuilder{gpu: g, headers: []layout.Header{header}, capacity: capacity}
 	nothing := backend.Points{XYZ: backend.Array{Scalar: backend.Int32}}
 	return r, g.run(call, func(j *job) error {

@@ -100,7 +100,7 @@ func (r *Rebuilder) setUp(op *operation, t Transform) (err error) {
 		return err
 	}
 	counts := r.capacity.counts()
-	if r.rebuilder, err = op.backend.NewRebuilder(&op.Call, counts, r.headers[0]); errors.Is(err, alloc.ErrOutOfMemory) {
+	if r.rebuilder, err = op.backend.NewRebuilder(&op.Call, counts, r.headers[0], nil); errors.Is(err, alloc.ErrOutOfMemory) {
 		err = advisedError{fmt.Errorf("the capacity %+v takes %s and scratch: %w", r.capacity, bytesize.Format(counts.Size()), err), "use a smaller capacity"}
 	}
 	return err

@@ -39,8 +39,12 @@ type Backend interface {
 	// NewAccumulator returns an empty Accumulator.
 	NewAccumulator() Accumulator
 	// NewRebuilder returns a Rebuilder whose capacity is within the limits.
-	NewRebuilder(call *Call, capacity layout.Counts, header layout.Header) (Rebuilder, error)
-	// Checksum gives each grid a full checksum.
+	// With an expansion, which has no Values, no Tail and no PointCounts, its grid
+	// is what Expand makes of that and the header. A rebuild then resets every
+	// value, and one that keeps the old grid writes no byte of the block.
+	NewRebuilder(call *Call, capacity layout.Counts, header layout.Header, expansion *Expansion) (Rebuilder, error)
+	// Checksum gives a full checksum to grids of any type that have none, and
+	// whose sizes are multiples of layout.Align.
 	Checksum(call *Call, grids Grids) error
 	// Copy copies src to dst, which is packed and of the same shape. Either may
 	// be on the host.

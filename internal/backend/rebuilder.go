@@ -9,7 +9,8 @@ import (
 // at a time, on one stream, and share the Memory in which NewRebuilder put all
 // that it will ever need.
 type Rebuilder interface {
-	// Block is capacity.Size() bytes. A packed grid lies at its start, empty at first.
+	// Block is capacity.Size() bytes, or the expansion's Size of the capacity. A
+	// packed grid lies at its start, empty at first.
 	Block() alloc.Block
 	// Rebuild replaces the grid by that of points in the backend's space. It
 	// allocates nothing, and on a GPU only queues kernels, so that a graph can
