@@ -22,10 +22,7 @@ func TestBadArgumentsAreExplainedBeforeAnyWork(t *testing.T) {
 	masked := func(mask *grid.Array) error { return fromPoints(points, grid.WithMask(mask)) }
 	onDevice := must(grid.BorrowArray(alloc.Device(1), alloc.Block{Device: 256, Size: 24}, points.Shape()))(t)
 	builder := must(e.NewBuilder(unit))(t)
-	for _, c := range []struct {
-		err           error
-		cause, remedy string
-	}{
+	wantRefusals(t, []refusal{
 		{fromPoints(nil), "the input array is nil", "grid.Rows"},
 		{fromPoints(voxels), "not int32", "as voxels"},
 		{errorOf(e.FromVoxels(ctx, points, unit)), "not float32", "as points"},
@@ -51,9 +48,7 @@ func TestBadArgumentsAreExplainedBeforeAnyWork(t *testing.T) {
 		{errorOf(e.DownloadArray(ctx, onDevice)), "in the memory of device 1", "download it with one"},
 		{e.Using(nil).Synchronize(ctx), "the resource is nil", "Engine.Using"},
 		{errorOf(e.Using(alloctest.NewDevice(0, 1<<20)).NewBuilder(unit)), "gives device 0 memory", "one that gives host memory"},
-	} {
-		wantError(t, c.err, c.cause, c.remedy)
-	}
+	})
 	if usage := stats.Usage(); usage.TotalBlocks != 0 {
 		t.Errorf("the refused calls allocated %+v", usage)
 	}

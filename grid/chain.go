@@ -18,23 +18,22 @@ func (e *Engine) operate(ctx context.Context, name string, body func(*operation)
 	case errors.Is(err, ErrOutOfRange):
 		err = fmt.Errorf("%w; clip the grid first, or build it with an origin nearer to its voxels", err)
 	case errors.Is(err, alloc.ErrOutOfMemory):
-		err = advisedError{err, "use a smaller input or less growth"}
+		err = operatorMemoryError{err}
 	}
 	return g, err
 }
 
-// advisedError replaces the advice of a backend, which words it for points.
-type advisedError struct {
-	error
-	advice string
-}
-
-func (e advisedError) Error() string {
-	return strings.Replace(e.error.Error(), sizeAdvice, e.advice, 1)
-}
-func (e advisedError) Unwrap() error { return e.error }
-
+// sizeAdvice is how a backend ends an error about a result that is too large.
 const sizeAdvice = "use a larger voxel size"
+
+// operatorMemoryError rewords that advice, since an operator has no voxel size to choose.
+type operatorMemoryError struct{ error }
+
+func (e operatorMemoryError) Error() string {
+	return strings.Replace(e.error.Error(), sizeAdvice, "use a smaller input or less growth", 1)
+}
+
+func (e operatorMemoryError) Unwrap() error { return e.error }
 
 // chain takes a batch through any number of backend calls, and holds only the
 // input and the output of the current one. After a failure it does nothing more.

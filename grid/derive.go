@@ -111,29 +111,3 @@ func describeMap(m *layout.Map) string {
 	}
 	return fmt.Sprintf("matrix %v at origin %v", rowsOf(a.Matrix), a.Translation)
 }
-
-// FitFaces returns the transform by which the voxels [0, voxels-1] fill the world
-// box from min to max. An axis with no voxels is sized as if it had one.
-func FitFaces(min, max Vec3, voxels Extent) Transform {
-	size := divideSpan(min, max, voxels, 0)
-	return PerAxis(size).WithOrigin(Vec3{min[0] + size[0]/2, min[1] + size[1]/2, min[2] + size[2]/2})
-}
-
-// FitCenters returns the transform that centres voxel 0 on min and voxel
-// voxels-1 on max. It is not valid if an axis has just one voxel.
-func FitCenters(min, max Vec3, voxels Extent) Transform {
-	return PerAxis(divideSpan(min, max, voxels, 1)).WithOrigin(min)
-}
-
-// divideSpan cuts each axis into its number of voxels, less fewer.
-func divideSpan(from, to Vec3, voxels Extent, fewer int) (size Vec3) {
-	for axis, n := range voxels {
-		switch span := to[axis] - from[axis]; {
-		case n == 0:
-			size[axis] = span
-		case n > 0:
-			size[axis] = span / float64(n-fewer)
-		}
-	}
-	return size
-}

@@ -12,6 +12,18 @@
 // compared by x, then y, then z. A voxel's index is its position in that order,
 // from 0; -1 stands for an inactive voxel. The buffer stores index + 1.
 //
+// Queries and operators go by that order. Where another writer's grid stores
+// other indexes, as it does with statistics, only an [Accessor] shows those.
+//
+// # Operators and queries
+//
+// An operator, such as [Engine.Dilate], makes a new grid with the bytes of one
+// built from its voxels. It keeps the name and, unless it says otherwise, the
+// transform of its first input, and has no checksum and no blind data. A query,
+// such as [Engine.KernelMap], makes an [Array]. The grids and arrays that either
+// reads must be in the engine's space. A grid with active tiles, which only
+// other writers make, is refused with errors.ErrUnsupported.
+//
 // # Streams
 //
 // A GPU engine queues its work on its stream and may return before it has run.

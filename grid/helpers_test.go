@@ -1,8 +1,10 @@
 package grid_test
 
 import (
+	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -95,3 +97,58 @@ func aligned(t testing.TB, buffer []byte) []byte {
 	copy(block.Bytes(), buffer)
 	return block.Bytes()
 }
+
+// bytesOf returns the buffer of a host grid.
+func bytesOf(t testing.TB, g *grid.Grid) []byte {
+	t.Helper()
+	return must(g.Block())(t).Bytes()
+}
+
+func wantSameBytes(t testing.TB, got, want *grid.Grid) {
+	t.Helper()
+	if !bytes.Equal(bytesOf(t, got), bytesOf(t, want)) {
+		t.Errorf("the bytes differ: got the grid %q with %+v, want %q with %+v",
+			got.Name(), must(got.Info(t.Context()))(t), want.Name(), must(want.Info(t.Context()))(t))
+	}
+}
+
+func wantValues[T grid.Element](t testing.TB, a *grid.Array, want ...T) {
+	t.Helper()
+	if got := must(grid.Values[T](a))(t); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func wantIs(t testing.TB, err, target error, words ...string) {
+	t.Helper()
+	if !errors.Is(err, target) {
+		t.Errorf("got the error %v, want one that matches %q", err, target)
+	}
+	wantError(t, err, words...)
+}
+
+func secondErrorOf[T any](_, _ T, err error) error { return err }
+
+// refusal is an error, and words of its cause and of its remedy.
+type refusal struct {
+	err           error
+	cause, remedy string
+}
+
+func wantRefusals(t testing.TB, refusals []refusal) {
+	t.Helper()
+	for _, r := range refusals {
+		wantError(t, r.err, r.cause, r.remedy)
+	}
+}
+
+// buildBatch splits someVoxels into members of 1, 0 and 3 voxels, of sizes 1, 2 and 4.
+func buildBatch(t testing.TB, e *grid.Engine, options ...grid.BuildOption) *grid.Grid {
+	t.Helper()
+	return must(e.FromVoxelBatch(t.Context(), grid.Coords(someVoxels), batchOffsets, batchTransforms, options...))(t)
+}
+
+var (
+	batchOffsets    = []int{0, 1, 1, 4}
+	batchTransforms = []grid.Transform{unit, grid.Uniform(2), grid.Uniform(4)}
+)

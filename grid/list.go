@@ -12,7 +12,7 @@ import (
 // indexes, member after member. It takes Into.
 func (e *Engine) ListVoxels(ctx context.Context, g *Grid, options ...QueryOption) (*Array, error) {
 	return e.ask(ctx, "list voxels", options, intoOption, func(q *query) (*Array, error) {
-		parts, err := q.grid(g)
+		parts, err := q.grid(g, true)
 		if err != nil {
 			return nil, err
 		}
@@ -24,9 +24,13 @@ func (e *Engine) ListVoxels(ctx context.Context, g *Grid, options ...QueryOption
 
 // ListLeaves returns a row for each leaf that has a voxel, in order, member after
 // member: three Int32 of origin and eight Uint64 of mask, as in [Leaf].
-// None of the present options applies to it.
+// No option applies to it.
 func (e *Engine) ListLeaves(ctx context.Context, g *Grid, options ...QueryOption) (origins, masks *Array, err error) {
-	return e.askTwo(ctx, "list leaves", g, options, func(q *query, parts []backend.Grid) (*Array, *Array, error) {
+	return e.askTwo(ctx, "list leaves", options, func(q *query) (*Array, *Array, error) {
+		parts, err := q.grid(g, false)
+		if err != nil {
+			return nil, nil, err
+		}
 		return q.answerTwo(leavesIn(parts), Int32, 3, maskWords, func(origins, masks backend.Array) error {
 			return q.backend.ListLeaves(&q.Call, parts, origins, masks)
 		})
@@ -40,12 +44,16 @@ func (e *Engine) ListLeaves(ctx context.Context, g *Grid, options ...QueryOption
 // Uint32, the leaf of the first of them. Its row of jumps is width bits as Uint64,
 // of which bit j > 0 is set if a leaf starts at the block's voxel j. Each member
 // of a batch starts a new block, and counts its leaves from 0.
-// None of the present options applies to it.
+// No option applies to it.
 func (e *Engine) VoxelBlocks(ctx context.Context, g *Grid, width int, options ...QueryOption) (first, jumps *Array, err error) {
 	const minWidth, maxWidth = 64, 1 << 30
-	return e.askTwo(ctx, "voxel blocks", g, options, func(q *query, parts []backend.Grid) (*Array, *Array, error) {
+	return e.askTwo(ctx, "voxel blocks", options, func(q *query) (*Array, *Array, error) {
 		if width < minWidth || width > maxWidth || width&(width-1) != 0 {
 			return nil, nil, fmt.Errorf("the block width is %d; give a power of two from %d to %d", width, minWidth, maxWidth)
+		}
+		parts, err := q.grid(g, true)
+		if err != nil {
+			return nil, nil, err
 		}
 		blocks := totalOf(parts, func(part *backend.Grid) int { return (part.Voxels + width - 1) / width })
 		return q.answerTwo(blocks, Uint32, 1, width/64, func(first, jumps backend.Array) error {
@@ -54,15 +62,10 @@ func (e *Engine) VoxelBlocks(ctx context.Context, g *Grid, width int, options ..
 	})
 }
 
-// askTwo is ask for a query of one grid that has two results.
-func (e *Engine) askTwo(ctx context.Context, name string, g *Grid, options []QueryOption,
-	body func(*query, []backend.Grid) (*Array, *Array, error),
-) (first, second *Array, err error) {
+// askTwo is ask for a query that has two results.
+func (e *Engine) askTwo(ctx context.Context, name string, options []QueryOption, body func(*query) (*Array, *Array, error)) (first, second *Array, err error) {
 	first, err = e.ask(ctx, name, options, 0, func(q *query) (first *Array, err error) {
-		parts, err := q.grid(g)
-		if err == nil {
-			first, second, err = body(q, parts)
-		}
+		first, second, err = body(q)
 		return first, err
 	})
 	if err != nil {

@@ -38,7 +38,7 @@ func (e *Engine) index(ctx context.Context, name string, g *Grid, kind inputKind
 		if shift < 0 || shift > maxShift {
 			return nil, fmt.Errorf("the shift is %d; give 0 to %d", shift, maxShift)
 		}
-		parts, at, err := q.locate(g, kind, rows)
+		parts, at, err := q.locate(g, q.has(globalOption), kind, rows)
 		if err != nil {
 			return nil, err
 		}

@@ -93,22 +93,26 @@ func (e *Engine) ask(ctx context.Context, name string, options []QueryOption, ac
 
 func (q *query) has(option optionSet) bool { return q.given&option != 0 }
 
-// grid returns the members of g, with their numbers of voxels.
-func (q *query) grid(g *Grid) ([]backend.Grid, error) {
+// grid returns the members of g. They have their numbers of voxels if counted is
+// set, or if those cost no wait.
+func (q *query) grid(g *Grid, counted bool) ([]backend.Grid, error) {
 	parts, err := q.readGrid(g)
 	if err != nil {
 		return nil, err
 	}
 	q.sources = append(q.sources, backend.BytesOf(g.storage.block))
+	if !counted && !g.storage.space.IsHost() {
+		return parts, nil
+	}
 	return parts, q.count(g, parts)
 }
 
-// pair is grid for two batches of equal length.
+// pair is grid, counted, for two batches of equal length.
 func (q *query) pair(a, b *Grid) (first, second []backend.Grid, err error) {
-	if first, err = q.grid(a); err != nil {
+	if first, err = q.grid(a, true); err != nil {
 		return nil, nil, err
 	}
-	if second, err = q.grid(b); err != nil {
+	if second, err = q.grid(b, true); err != nil {
 		return nil, nil, err
 	}
 	return first, second, checkSameLen(a, b)
@@ -125,7 +129,7 @@ func (q *query) values(values *Array, count int, thing string) (backend.Array, e
 }
 
 // locate reads a grid, and the points or voxels to look for in it.
-func (q *query) locate(g *Grid, kind inputKind, rows *Array) (parts []backend.Grid, at backend.Positions, err error) {
+func (q *query) locate(g *Grid, counted bool, kind inputKind, rows *Array) (parts []backend.Grid, at backend.Positions, err error) {
 	const role = "the input array"
 	if at.XYZ, err = q.readPositions(role, kind, rows); err != nil {
 		return nil, at, err
@@ -133,7 +137,7 @@ func (q *query) locate(g *Grid, kind inputKind, rows *Array) (parts []backend.Gr
 	if err = q.checkLocal(role, rows.storage, "UploadArray"); err != nil {
 		return nil, at, err
 	}
-	if parts, err = q.grid(g); err != nil {
+	if parts, err = q.grid(g, counted); err != nil {
 		return nil, at, err
 	}
 	q.sources = append(q.sources, at.XYZ)

@@ -100,8 +100,10 @@ func (r *Rebuilder) setUp(op *operation, t Transform) (err error) {
 		return err
 	}
 	counts := r.capacity.counts()
-	if r.rebuilder, err = op.backend.NewRebuilder(&op.Call, counts, r.headers[0]); errors.Is(err, alloc.ErrOutOfMemory) {
-		err = advisedError{fmt.Errorf("the capacity %+v takes %s and scratch: %w", r.capacity, bytesize.Format(counts.Size()), err), "use a smaller capacity"}
+	r.rebuilder, err = op.backend.NewRebuilder(&op.Call, counts, r.headers[0])
+	if refusal, ok := errors.AsType[*alloc.OutOfMemoryError](err); ok {
+		return fmt.Errorf("the capacity %+v does not fit: it takes %s, and scratch besides; give a smaller one or allow more memory: %w",
+			r.capacity, bytesize.Format(counts.Size()), refusal)
 	}
 	return err
 }

@@ -96,7 +96,7 @@ func (q *query) start(array backend.Array, fill []byte) error {
 // It takes Into and WithOffsets.
 func (e *Engine) CountPoints(ctx context.Context, g *Grid, points *Array, options ...QueryOption) (*Array, error) {
 	return e.ask(ctx, "count points", options, intoOption|offsetsOption, func(q *query) (*Array, error) {
-		parts, at, err := q.locate(g, pointsOrVoxels, points)
+		parts, at, err := q.locate(g, true, pointsOrVoxels, points)
 		if err != nil {
 			return nil, err
 		}
@@ -117,7 +117,7 @@ func (e *Engine) ReducePoints(ctx context.Context, g *Grid, points, values *Arra
 		if r < Sum || r > Mean {
 			return nil, errors.New("that reduction cannot reduce points; give Sum, Min, Max or Mean")
 		}
-		parts, at, err := q.locate(g, pointsOrVoxels, points)
+		parts, at, err := q.locate(g, true, pointsOrVoxels, points)
 		if err != nil {
 			return nil, err
 		}

@@ -111,3 +111,29 @@ func (t Transform) Voxel32(world [3]float32) (Coord, bool) {
 	c, ok := layout.Round(t.m.ToIndex32(world))
 	return coordOf(c), ok
 }
+
+// FitFaces returns the transform by which the voxels [0, voxels-1] fill the world
+// box from low to high. An axis with no voxels is sized as if it had one.
+func FitFaces(low, high Vec3, voxels Extent) Transform {
+	size := divideSpan(low, high, voxels, 0)
+	return PerAxis(size).WithOrigin(Vec3{low[0] + size[0]/2, low[1] + size[1]/2, low[2] + size[2]/2})
+}
+
+// FitCenters returns the transform that centres voxel 0 on low and voxel
+// voxels-1 on high. It is not valid if an axis has just one voxel.
+func FitCenters(low, high Vec3, voxels Extent) Transform {
+	return PerAxis(divideSpan(low, high, voxels, 1)).WithOrigin(low)
+}
+
+// divideSpan cuts each axis into its number of voxels, less fewer.
+func divideSpan(from, to Vec3, voxels Extent, fewer int) (size Vec3) {
+	for axis, n := range voxels {
+		switch span := to[axis] - from[axis]; {
+		case n == 0:
+			size[axis] = span
+		case n > 0:
+			size[axis] = span / float64(n-fewer)
+		}
+	}
+	return size
+}

@@ -17,7 +17,8 @@ var ErrOutOfRange = errors.New("the result would have a voxel outside int32")
 type Grid struct {
 	Block  alloc.Block
 	Counts layout.Counts
-	// Voxels is set for queries and for a Filter by flags; elsewhere it may be 0.
+	// Voxels is set for a Filter by flags and for queries; elsewhere it may be 0.
+	// To spare a wait, a device's ListLeaves and Lookup without global may get 0 too.
 	Voxels int
 }
 
