@@ -19,30 +19,42 @@ import (
 	"github.com/voxtree/voxtree/internal/workloads"
 )
 
+const allOps = "build,dilate26"
+
 var (
-	peerPath = flag.String("peer", "", "the program built from openvdb/peer.cc")
-	names    = flag.String("workloads", strings.Join(workloads.Names(), ","), "the workloads to run")
-	threads  = flag.Int("threads", runtime.GOMAXPROCS(0), "threads for each side")
-	warmups  = flag.Int("warmups", 2, "runs that are not counted")
-	runs     = flag.Int("runs", 7, "runs of which the median counts")
+	peerPath  = flag.String("peer", "", "the program built from openvdb/peer.cc")
+	tbbMalloc = flag.String("tbbmalloc", "", "TBB's malloc proxy, to try beside glibc's malloc; empty for none")
+	ops       = flag.String("ops", allOps, "the operations to run")
+	names     = flag.String("workloads", strings.Join(workloads.Names(), ","), "the workloads to run")
+	threads   = flag.Int("threads", runtime.GOMAXPROCS(0), "threads for each side")
+	warmups   = flag.Int("warmups", 2, "runs that are not counted")
+	runs      = flag.Int("runs", 7, "runs of which the median counts")
 )
 
-// operation is a row of the comparison, which the peer knows by the same name.
+// timed is the part of an operation that counts.
+type timed func() (*grid.Grid, error)
+
+// operation is a table of the comparison, which the peer knows by the same name.
 type operation struct {
 	name string
-	run  func(context.Context, *grid.Engine, *grid.Array) (*grid.Grid, error)
+	// on returns what to time, given a workload's voxels and their grid.
+	on func(ctx context.Context, engine *grid.Engine, voxels *grid.Array, built *grid.Grid) timed
 }
 
 var operations = []operation{
-	{"build", func(ctx context.Context, engine *grid.Engine, voxels *grid.Array) (*grid.Grid, error) {
-		return engine.FromVoxels(ctx, voxels, grid.Uniform(1))
+	{"build", func(ctx context.Context, engine *grid.Engine, voxels *grid.Array, _ *grid.Grid) timed {
+		return func() (*grid.Grid, error) { return engine.FromVoxels(ctx, voxels, grid.Uniform(1)) }
+	}},
+	{"dilate26", func(ctx context.Context, engine *grid.Engine, _ *grid.Array, built *grid.Grid) timed {
+		return func() (*grid.Grid, error) { return engine.Dilate(ctx, built, grid.Vertex, 1) }
 	}},
 }
 
 // sample is one run, the freeing of its result included.
 type sample struct {
-	elapsed time.Duration
-	voxels  int
+	elapsed   time.Duration
+	voxels    int
+	allocator string // the peer's
 }
 
 func main() {
@@ -51,30 +63,50 @@ func main() {
 		fmt.Fprintln(os.Stderr, "peers: start this with bench/peers/run.sh, and with at least one thread and one run")
 		os.Exit(2)
 	}
-	for _, op := range operations {
-		if err := report(context.Background(), op); err != nil {
-			fmt.Fprintln(os.Stderr, "peers:", err)
-			os.Exit(1)
-		}
+	if err := reportAll(context.Background()); err != nil {
+		fmt.Fprintln(os.Stderr, "peers:", err)
+		os.Exit(1)
 	}
 }
 
-func report(ctx context.Context, op operation) error {
-	fmt.Printf("%s, threads: %d, median of %d runs after %d warm-ups\n", op.name, *threads, *runs, *warmups)
-	fmt.Printf("%-14s %10s %12s %12s %7s\n", "workload", "voxels", "OpenVDB ms", "voxtree ms", "ratio")
-	selected, logSum := strings.Split(*names, ","), 0.0
-	for _, name := range selected {
+func reportAll(ctx context.Context) error {
+	var selected []workloads.Workload
+	for name := range strings.SplitSeq(*names, ",") {
 		w, found := workloads.Find(name)
 		if !found {
 			return fmt.Errorf("there is no workload %q; choose from %s", name, strings.Join(workloads.Names(), ", "))
 		}
+		selected = append(selected, w)
+	}
+	var tables []operation
+	for name := range strings.SplitSeq(*ops, ",") {
+		i := slices.IndexFunc(operations, func(op operation) bool { return op.name == name })
+		if i < 0 {
+			return fmt.Errorf("there is no operation %q; choose from %s", name, allOps)
+		}
+		tables = append(tables, operations[i])
+	}
+	for _, op := range tables {
+		if err := report(ctx, op, selected); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func report(ctx context.Context, op operation, selected []workloads.Workload) error {
+	fmt.Printf("%s, threads: %d, median of %d runs after %d warm-ups\n", op.name, *threads, *runs, *warmups)
+	fmt.Printf("%-14s %10s %12s %12s %7s  %s\n", "workload", "voxels", "OpenVDB ms", "voxtree ms", "ratio", "OpenVDB's malloc")
+	logSum := 0.0
+	for _, w := range selected {
 		theirs, ours, err := compare(ctx, op, w.Generate())
 		if err != nil {
-			return fmt.Errorf("%s %s: %w", name, op.name, err)
+			return fmt.Errorf("%s %s: %w", w.Name, op.name, err)
 		}
 		ratio := theirs.elapsed.Seconds() / ours.elapsed.Seconds()
 		logSum += math.Log(ratio)
-		fmt.Printf("%-14s %10d %12.2f %12.2f %6.1fx\n", name, ours.voxels, 1e3*theirs.elapsed.Seconds(), 1e3*ours.elapsed.Seconds(), ratio)
+		fmt.Printf("%-14s %10d %12.2f %12.2f %6.1fx  %s\n",
+			w.Name, ours.voxels, 1e3*theirs.elapsed.Seconds(), 1e3*ours.elapsed.Seconds(), ratio, theirs.allocator)
 	}
 	fmt.Printf("%-51s %6.1fx\n", "geometric mean", math.Exp(logSum/float64(len(selected))))
 	return nil
@@ -98,16 +130,22 @@ func timeEngine(ctx context.Context, op operation, xyz []int32) (sample, error) 
 	}
 	defer engine.Close()
 	voxels := grid.Rows(xyz, 3)
+	built, err := engine.FromVoxels(ctx, voxels, grid.Uniform(1))
+	if err != nil {
+		return sample{}, err
+	}
+	defer built.Close()
+	run := op.on(ctx, engine, voxels, built)
 	runtime.GC() // so that no collection of an earlier workload takes a thread
 	return median(func() (sample, error) {
 		start := time.Now()
-		g, err := op.run(ctx, engine, voxels)
+		g, err := run()
 		if err != nil {
 			return sample{}, err
 		}
 		info, err := g.Info(ctx)
 		err = errors.Join(err, g.Close())
-		return sample{time.Since(start), info.Voxels}, err
+		return sample{elapsed: time.Since(start), voxels: info.Voxels}, err
 	})
 }
 

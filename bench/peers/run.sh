@@ -1,5 +1,7 @@
 #!/bin/sh
-# Times the CPU backend against OpenVDB. Arguments go to the driver: try -help.
+# Times the CPU backend against OpenVDB. Arguments go to the driver: try -help, or
+#
+#	run.sh -ops dilate26 -workloads frame,shell
 #
 # Needs a C++17 compiler. OPENVDB_PREFIX names an installation of OpenVDB, TBB
 # and the Boost headers; without it, micromamba puts one in .tools/openvdb.
@@ -15,9 +17,8 @@ if [ ! -f "$prefix/include/openvdb/openvdb.h" ]; then
 	micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge openvdb tbb-devel libboost-headers >&2
 fi
 
-# TBB's allocator is the one that OpenVDB recommends, and keeps freed memory warm as ours does.
+peer=build/openvdb-peer
 mkdir -p build
 "${CXX:-c++}" -std=c++17 -O3 -march=native -DNDEBUG -isystem "$prefix/include" bench/peers/openvdb/peer.cc \
-	-L"$prefix/lib" -Wl,-rpath,"$prefix/lib" -Wl,--no-as-needed -ltbbmalloc_proxy -lopenvdb -ltbb -pthread \
-	-o build/openvdb-peer
-exec go run ./bench/peers -peer build/openvdb-peer "$@"
+	-L"$prefix/lib" -Wl,-rpath,"$prefix/lib" -lopenvdb -ltbb -pthread -o "$peer"
+exec go run ./bench/peers -peer "$peer" -tbbmalloc "$prefix/lib/libtbbmalloc_proxy.so.2" "$@"

@@ -5,6 +5,7 @@
 // Out:     a line for each run: nanoseconds and active voxels.
 
 #include <openvdb/openvdb.h>
+#include <openvdb/tools/Morphology.h>
 #include <tbb/blocked_range.h>
 #include <tbb/enumerable_thread_specific.h>
 #include <tbb/global_control.h>
@@ -31,25 +32,42 @@ Tree build(const Points& points) {
         openvdb::tree::ValueAccessor<openvdb::MaskTree> accessor(*trees.local());
         for (size_t i = range.begin(); i != range.end(); ++i) accessor.setValueOn(points[i]);
     });
-    Tree all;
-    for (Tree& tree : trees) {
-        if (all) {
-            all->topologyUnion(*tree);
-        } else {
-            all = std::move(tree);
-        }
+    std::vector<Tree> left;
+    for (Tree& tree : trees) left.push_back(std::move(tree));
+    // merge takes over the nodes that topologyUnion would copy. Pairs merge side by side.
+    while (left.size() > 1) {
+        const size_t pairs = left.size() / 2, kept = left.size() - pairs;
+        tbb::parallel_for(size_t{0}, pairs, [&](size_t i) {
+            left[i]->merge(*left[kept + i]);
+            left[kept + i].reset();
+        });
+        left.resize(kept);
     }
-    return all;
+    return std::move(left[0]);
 }
 
-// An operation prepares what is not timed, and returns what is.
+// An operation prepares what is not timed, and returns a run, which does the same.
 using Timed = std::function<Tree()>;
-const std::map<std::string, std::function<Timed(const Points&)>> operations = {
-    {"build", [](const Points& points) { return [&points] { return build(points); }; }},
-};
+using Run = std::function<Timed()>;
 
-// run times an operation and the freeing of its result, but not the counting.
-void run(const Timed& timed) {
+Run builds(const Points& points) {
+    return [&points] { return [&points] { return build(points); }; };
+}
+
+// OpenVDB dilates in place, so each run needs a copy, and is not charged for it.
+Run dilations(const Points& points) {
+    return [input = std::shared_ptr<const openvdb::MaskTree>(build(points))] {
+        return [copy = std::make_shared<Tree>(std::make_unique<openvdb::MaskTree>(*input))] {
+            openvdb::tools::dilateActiveValues(**copy, 1, openvdb::tools::NN_FACE_EDGE_VERTEX, openvdb::tools::IGNORE_TILES);
+            return std::move(*copy);
+        };
+    };
+}
+
+const std::map<std::string, Run (*)(const Points&)> operations = {{"build", builds}, {"dilate26", dilations}};
+
+// measure times an operation and the freeing of its result, but not the counting.
+void measure(const Timed& timed) {
     auto start = Clock::now();
     Tree result = timed();
     auto elapsed = Clock::now() - start;
@@ -65,7 +83,7 @@ void run(const Timed& timed) {
 
 int main(int argc, char** argv) {
     if (argc != 4 || operations.count(argv[1]) == 0) {
-        std::fputs("usage: peer build THREADS POINTS\n", stderr);
+        std::fputs("usage: peer build|dilate26 THREADS POINTS\n", stderr);
         return 2;
     }
     openvdb::initialize();
@@ -75,6 +93,6 @@ int main(int argc, char** argv) {
         std::fputs("peer: too few points on standard input\n", stderr);
         return 1;
     }
-    const Timed timed = operations.at(argv[1])(points);
-    while (std::getchar() != EOF) run(timed);
+    const Run run = operations.at(argv[1])(points);
+    while (std::getchar() != EOF) measure(run());
 }
