@@ -49,7 +49,7 @@ func (g *gpu) Spread(call *backend.Call, in []backend.Grid, targets []int, rules
 		return backend.Grids{}, backend.ErrTooManyLowers
 	}
 	args.parts = max(1, min(int(min(reach, mostReach))/leastShare, enoughThreads/max(list.total.Leaves, 1)))
-	work := threads(items * args.parts)
+	shares := threads(items * args.parts)
 	at := func(t *topology) spreadArgs {
 		args.inputs = list.at(t.parameters())
 		return args
@@ -57,7 +57,7 @@ func (g *gpu) Spread(call *backend.Call, in []backend.Grid, targets []int, rules
 	return g.assemble(call, headers, func(j *job) source {
 		src := source{
 			parameters: list.bytes(), likelyLowers: withMargin(growth * list.total.Lowers), mostLowers: backend.MaxLowers,
-			mark:   func(t *topology) error { return launchWith(j, markSpreadKernel, work, at(t), t) },
+			mark:   func(t *topology) error { return launchWith(j, markSpreadKernel, shares, at(t), t) },
 			marked: refuseOutOfRange,
 		}
 		if refines && args.isIdentity == 0 {
@@ -66,7 +66,7 @@ func (g *gpu) Spread(call *backend.Call, in []backend.Grid, targets []int, rules
 			}
 		} else {
 			src.fill = func(a *assembly, _ layout.Counts) error {
-				return launchWith(j, fillSpreadKernel, work, at(&a.topology), a)
+				return launchWith(j, fillSpreadKernel, shares, at(&a.topology), a)
 			}
 		}
 		return src
