@@ -80,3 +80,15 @@ func TestBorrowingADamagedBatchNamesTheMember(t *testing.T) {
 		}
 	}
 }
+
+func TestAlikeBatchesDoNotMixUpNamesOrTransforms(t *testing.T) {
+	e, _ := newEngine(t)
+	for i := range 60 {
+		name, transform, members := []string{"a", "b"}[i%2], grid.Uniform(float64(1+i%3)), 2+i%5
+		batch := must(e.FromVoxelBatch(t.Context(), grid.Coords(nil), make([]int, members+1), []grid.Transform{transform}, grid.WithName(name)))(t)
+		last := must(e.Member(t.Context(), must(e.ConvGrid(t.Context(), batch, one, grid.Cube(2)))(t), members-1))(t)
+		if batch.Len() != members || last.Name() != name || last.Transform() != grid.Uniform(2*transform.VoxelSize()[0]) {
+			t.Fatalf("batch %d has %d members, of which the last became %q of size %v", i, batch.Len(), last.Name(), last.Transform().VoxelSize())
+		}
+	}
+}

@@ -3,7 +3,6 @@ package grid
 import (
 	"fmt"
 	"math"
-	"unsafe"
 
 	"github.com/voxtree/voxtree/internal/layout"
 )
@@ -50,28 +49,15 @@ func (c *chain) derive(l lattice) {
 	if l == sameLattice {
 		return
 	}
-	headers := make([]layout.Header, len(c.headers))
-	for i := range headers {
-		from := &c.headers[i]
-		if i > 0 && sameBits(&from.Map, &c.headers[i-1].Map) {
-			headers[i] = headers[i-1]
-		} else {
-			t := l.apply(&from.Map)
-			if err := t.Validate(); err != nil {
-				c.err = inMember(i, len(headers), fmt.Errorf("the result would have no valid transform, so use a smaller factor or stride: %w", err))
-				return
-			}
-			headers[i] = layout.NewHeader("", t.m)
+	c.headers, c.err = headersFrom(&c.op.core.headers, c.headers, len(c.headers), func(from *layout.Header) (layout.Header, error) {
+		t := l.apply(&from.Map)
+		if err := t.Validate(); err != nil {
+			return layout.Header{}, fmt.Errorf("the result would have no valid transform, so use a smaller factor or stride: %w", err)
 		}
-		headers[i].Name = from.Name
-	}
-	c.headers = headers
-}
-
-// sameBits is == that tells -0 from 0, and is quicker.
-func sameBits(a, b *layout.Map) bool {
-	type bits = [unsafe.Sizeof(layout.Map{})]byte
-	return *(*bits)(unsafe.Pointer(a)) == *(*bits)(unsafe.Pointer(b))
+		header := layout.NewHeader("", t.m)
+		header.Name = from.Name
+		return header, nil
+	})
 }
 
 // Agrees reports whether two transforms differ by rounding only, as when a grid

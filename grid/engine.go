@@ -26,7 +26,8 @@ type Engine struct {
 type engineCore struct {
 	lifetime
 	backend.Config
-	space alloc.Space
+	space   alloc.Space
+	headers headerCache
 }
 
 func init() {

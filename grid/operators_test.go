@@ -81,12 +81,12 @@ func TestManyStepsHoldOneGridInBetween(t *testing.T) {
 
 func TestTheIdentityPoseChangesNoByte(t *testing.T) {
 	e, _ := newEngine(t)
-	// 1/float32(0.3) is not float32(1/0.3), and these points lie on the faces of voxels.
-	transform := grid.Uniform(0.3).WithOrigin(grid.Vec3{1.3, 0, 0})
+	// 1/float32(0.06) is not float32(1/0.06), and these points lie on the faces of voxels.
+	transform := grid.Uniform(0.06).WithOrigin(grid.Vec3{1.3, 0, 0})
 	var wide []float64
 	var narrow []float32
 	for i := range 3000 {
-		wide = append(wide, 1.3+0.15*float64(i-1500), 0.15*float64(i), 0.45)
+		wide = append(wide, 1.3+0.03*float64(i-1500), 0.03*float64(i), 0.45)
 		narrow = append(narrow, float32(wide[3*i]), float32(wide[3*i+1]), 0.45)
 	}
 	for _, points := range []*grid.Array{grid.Rows(wide, 3), grid.Rows(narrow, 3)} {

@@ -95,7 +95,7 @@ func (r *Rebuilder) setUp(op *operation, t Transform) (err error) {
 	if r.options.checksum {
 		return errors.New("a Rebuilder takes no WithChecksum; leave it out")
 	}
-	r.headers, err = r.options.lastingHeaders(t, "Rebuilder", "rebuild")
+	r.headers, err = r.options.lastingHeaders(&op.core.headers, t, "Rebuilder", "rebuild")
 	if err = backend.First(err, r.capacity.check()); err != nil {
 		return err
 	}
