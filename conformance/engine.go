@@ -41,6 +41,7 @@ func TestEngine(t *testing.T, subject Subject) {
 	s.run(t, "operators", s.testOperators)
 	s.run(t, "random operators", s.testRandomOperators)
 	s.run(t, "ends of int32", s.testEdges)
+	s.run(t, "foreign inputs", s.testForeignInputs)
 	s.run(t, "laws", s.testLaws)
 	s.run(t, "queries", s.testQueries)
 	s.run(t, "random queries", s.testRandomQueries)

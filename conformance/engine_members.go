@@ -138,6 +138,11 @@ func batchOf(members ...[]model.Voxel) (b batch) {
 	return b
 }
 
+// manyLeaves has full lower nodes, and enough leaves to be shared out among threads.
+func manyLeaves() batch {
+	return batchOf(leavesAt(model.Voxel{-64, 0, 8}, 9001), nil, leavesAt(home, 700))
+}
+
 // scene is an input that every operator and query faces.
 type scene struct {
 	name string

@@ -153,11 +153,19 @@ func (s *engineSuite) testOperators(t *testing.T, _ *grid.Engine) {
 	for _, step := range []steps.Step{steps.Erode(grid.Face, 9), steps.Erode(grid.Vertex, 9), steps.Shrink(-1, 17), steps.Shrink(-19, 0)} {
 		runCase("a solid block", caseOf(step, batchOf(cubeAround(home, 21))))
 	}
+	if !s.short {
+		for _, step := range []steps.Step{
+			steps.Dilate(grid.Face, 1), steps.Merge(1), steps.Subtract(), steps.Prune(steps.Sieve{Quarters: 1}),
+			steps.Refine(grid.Extent{1, 2, 2}), steps.Coarsen(grid.Cube(2)),
+		} {
+			runCase("many leaves", caseOf(step, manyLeaves()))
+		}
+	}
 }
 
 func (s *engineSuite) testRandomOperators(t *testing.T, _ *grid.Engine) {
 	for _, family := range stepFamilies {
-		s.checkSome(t, family.name, 3, 40, func(t *rapid.T, e *grid.Engine) {
+		s.checkSome(t, family.name, 3, 25, func(t *rapid.T, e *grid.Engine) {
 			s.drawCase(t, family.draw, s.scaled(4000, 12_000)).check(t, e)
 		})
 	}

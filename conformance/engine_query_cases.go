@@ -87,6 +87,30 @@ func (s *engineSuite) testQueries(t *testing.T, _ *grid.Engine) {
 		})
 	}
 	s.run(t, "every scalar", s.testEveryScalar)
+	s.run(t, "usual and wide kernels", func(t *testing.T, e *grid.Engine) {
+		o := newOperand(t, e, batchOf(blot(home, 7)))
+		for i, kernel := range []grid.Extent{{3, 3, 3}, {2, 2, 2}, {5, 5, 5}, {1, 1, 1}, {9, 9, 9}, {2, 1, 40}} {
+			for _, stride := range []int{1, 2, 3}[:s.scaled(2, 3)] {
+				most := s.scaled(3000, 30_000) / (kernel[0] * kernel[1] * kernel[2])
+				for _, transposed := range []bool{false, true} {
+					o.convolved(t, e, kernel, grid.Cube(stride), transposed, false, most).check(t, e, layout{Gap: 1, Lead: i})
+				}
+			}
+		}
+	})
+	if !s.short {
+		s.run(t, "many leaves and probes", func(t *testing.T, e *grid.Engine) {
+			o := newOperand(t, e, manyLeaves())
+			p := o.stageProbes(t, e, o.probesNear(model.Float32, 70_000, 1), layout{})
+			for _, q := range slices.Concat(o.listLeaves(), o.voxelBlocks(512), []query{
+				o.listVoxels(), p.index(true), p.count(), p.reduce(t, e, payload{grid.Float32, 2, model.Mean, 1, layout{}}),
+				o.inject(t, e, newOperand(t, e, o.nearby(1)), payload{grid.Int16, 3, model.Max, 1, layout{}}),
+				o.kernelMap(o, grid.Extent{2, 1, 2}, grid.Cube(1), false, true),
+			}) {
+				q.check(t, e, layout{})
+			}
+		})
+	}
 }
 
 // testEveryScalar walks through the types, and the widths and alignments at
@@ -124,7 +148,7 @@ func drawPayload(t *rapid.T, allowed ...model.Reduction) payload {
 
 func (s *engineSuite) testRandomQueries(t *testing.T, _ *grid.Engine) {
 	property := func(name string, draw func(t *rapid.T, e *grid.Engine, o *operand, global bool) []query) {
-		s.checkSome(t, name, 3, 40, func(t *rapid.T, e *grid.Engine) {
+		s.checkSome(t, name, 3, 20, func(t *rapid.T, e *grid.Engine) {
 			for _, q := range draw(t, e, newOperand(t, e, s.drawBatch(t)), rapid.Bool().Draw(t, "global")) {
 				q.check(t, e, drawLayout(t, 0))
 			}

@@ -188,3 +188,20 @@ func AddChecksum(grid []byte) {
 	}
 	encode(grid, 8, [2]uint32{crc32.ChecksumIEEE(grid[16:rootStart]), crc32.ChecksumIEEE(sums)})
 }
+
+// Litter writes a value to each table entry that has no child, as other writers may.
+func Litter(grid []byte, value uint64) {
+	h := HeaderOf(grid)
+	upperLevel.litter(grid[treeStart+h.UpperOffset:treeStart+h.LowerOffset], value)
+	lowerLevel.litter(grid[treeStart+h.LowerOffset:treeStart+h.LeafOffset], value)
+}
+
+func (l level) litter(nodes []byte, value uint64) {
+	for n := range slices.Chunk(nodes, l.size) {
+		for entry := range slices.Chunk(n[l.table:], 8) {
+			if binary.LittleEndian.Uint64(entry) == 0 {
+				binary.LittleEndian.PutUint64(entry, value)
+			}
+		}
+	}
+}

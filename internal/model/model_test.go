@@ -109,3 +109,13 @@ func TestDiffSaysWhereInAFewLines(t *testing.T) {
 		}
 	}
 }
+
+func TestDiffNamesTheMemberOfABatch(t *testing.T) {
+	one, other := model.Grid{Voxels: model.SetOf(model.Voxel{1, 2, 3}), Map: unit}, model.Grid{Map: unit}
+	want := model.Batch{other, one, one}.Bytes()
+	for says, got := range map[string]model.Batch{"in member 1 of 3": {other, other, one}, "in the last of 3": {other, one, other}} {
+		if diff := model.Diff(want, got.Bytes()); !strings.Contains(diff, says) || !strings.Contains(diff, "missing voxels") {
+			t.Errorf("want a report with %q, got:\n%s", says, diff)
+		}
+	}
+}
