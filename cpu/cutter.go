@@ -36,7 +36,12 @@ func (p *painter[T]) copyRows(from, to int, box *[3]places) {
 		corners[i] = zero + xs[i]*stepX + ys[i]*stepY + zs[i]*stepZ
 	}
 
+	rows, pitch, patch := unsafe.Pointer(&p.row(from)[0]), p.stride*int(element), unsafe.Pointer(&p.patch[0])
 	length := az.size * element
+	if ax.size == 3 && ay.size == 3 && length == 12 {
+		copyCubes(rows, pitch, patch, corners, line, plane)
+		return
+	}
 	size := min(length, longestChunk)
 	if ax.size*ay.size*((length+longestChunk-1)/longestChunk) > maxChunks {
 		p.copyLines(from, corners, line, plane)
@@ -52,7 +57,6 @@ func (p *painter[T]) copyRows(from, to int, box *[3]places) {
 			at += length
 		}
 	}
-	rows, pitch, patch := unsafe.Pointer(&p.row(from)[0]), p.stride*int(element), unsafe.Pointer(&p.patch[0])
 	switch size {
 	case 4:
 		copyChunks[[4]byte](rows, pitch, patch, corners, chunks)
@@ -74,6 +78,25 @@ func copyChunks[Chunk any](rows unsafe.Pointer, pitch int, patch unsafe.Pointer,
 		for _, c := range chunks {
 			*(*Chunk)(unsafe.Add(row, c.to)) = *(*Chunk)(unsafe.Add(first, c.from))
 		}
+	}
+}
+
+// copyCubes is copyChunks for the commonest rows, 3×3×3 of int32. All lines but
+// the last move with an element too many, which the next line overwrites.
+func copyCubes(rows unsafe.Pointer, pitch int, patch unsafe.Pointer, corners []int32, line, plane int64) {
+	type four = [4]int32
+	for i, corner := range corners {
+		row, a := (*[27]int32)(unsafe.Add(rows, i*pitch)), unsafe.Add(patch, corner)
+		b, c := unsafe.Add(a, plane), unsafe.Add(a, 2*plane)
+		*(*four)(row[0:]) = *(*four)(a)
+		*(*four)(row[3:]) = *(*four)(unsafe.Add(a, line))
+		*(*four)(row[6:]) = *(*four)(unsafe.Add(a, 2*line))
+		*(*four)(row[9:]) = *(*four)(b)
+		*(*four)(row[12:]) = *(*four)(unsafe.Add(b, line))
+		*(*four)(row[15:]) = *(*four)(unsafe.Add(b, 2*line))
+		*(*four)(row[18:]) = *(*four)(c)
+		*(*four)(row[21:]) = *(*four)(unsafe.Add(c, line))
+		*(*[3]int32)(row[24:]) = *(*[3]int32)(unsafe.Add(c, 2*line))
 	}
 }
 

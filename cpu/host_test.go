@@ -155,6 +155,20 @@ func TestTablesGrowWhileThreadsReadThem(t *testing.T) {
 	wantVoxels(t, grids.Block.Bytes(), xyz)
 }
 
+// This one is for the race detector, which sees neither assembly nor mapped memory.
+func TestSlabsArePublishedThroughGoMemory(t *testing.T) {
+	mapped := alloc.NewMapped()
+	t.Cleanup(func() { check(t, mapped.Close()) })
+	xyz, call := blob(1, 8*grainPoints, 250), newCall(t)
+	for i := range xyz {
+		xyz[i] = xyz[i] * int32(i/3%grainPoints) / (grainPoints / 2) // each grain finds the same new nodes late
+	}
+	call.Resource = mapped
+	grids, _, err := buildOne(&host{threads: 4, path: kernel.Paths()[0]}, call, voxelsOf(xyz), unitHeader)
+	check(t, err)
+	wantVoxels(t, grids.Block.Bytes(), xyz)
+}
+
 func TestTheLowestBadRowIsReported(t *testing.T) {
 	const rows = 20 * grainPoints
 	for _, first := range []int{0, grainPoints - 1, 3*grainPoints - 1, rows - 1} {

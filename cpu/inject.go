@@ -28,7 +28,8 @@ func (h *host) Inject(call *backend.Call, to []backend.Grid, into backend.Array,
 	}
 	toStarts, fromStarts := offsetsOf(to, voxelCount), offsetsOf(from, voxelCount)
 	grain := leafGrain(leading, 2*into.RowSize())
-	lists, err := take[pairList](j.scratch, j.workersFor(offsetsOf(leading, leafCount)[len(to)], grain))
+	j.threads = j.afford(j.workersFor(offsetsOf(leading, leafCount)[len(to)], grain), sizeOf[pairList]())
+	lists, err := take[pairList](j.scratch, j.threads)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/voxtree/voxtree/alloc"
 	"github.com/voxtree/voxtree/internal/alloctest"
+	"github.com/voxtree/voxtree/internal/backend"
 	"github.com/voxtree/voxtree/internal/layout"
 )
 
@@ -27,6 +28,34 @@ func TestGoHeapUseIsSmallAndLevel(t *testing.T) {
 	heapUse(50_000) // the resource sets itself up
 	if small, large := heapUse(50_000), heapUse(500_000); large > 32<<10 || large > small+8<<10 {
 		t.Errorf("a build takes %d bytes of Go heap, and %d for ten times the points", small, large)
+	}
+}
+
+func TestQueriesAndRebuildsTakeLittleGoHeap(t *testing.T) {
+	mapped := alloc.NewMapped()
+	t.Cleanup(func() { check(t, mapped.Close()) })
+	xyz, h, call := blob(1, 300_000, 50), newHost(2), newCall(t)
+	call.Resource = mapped
+	in, p := []backend.Grid{inputOf(t, h, call, xyz)}, positionsOf(voxelsOf(xyz).XYZ)
+	sparse := []backend.Grid{inputOf(t, h, call, xyz[:90_000])}
+	indexes, means := newGapped[int32](backend.Int32, p.XYZ.Rows, 8, 0).Array, newGapped[float64](backend.Float64, in[0].Voxels, 3, 0).Array
+	values := newGapped[float64](backend.Float64, sparse[0].Voxels, 3, 0).Array
+	r, err := h.NewRebuilder(call, in[0].Counts, unitHeader)
+	check(t, err)
+	for name, run := range map[string]func() error{
+		"Lookup":  func() error { return h.Lookup(call, in, p, cubeTaps(1, 0, 1, false), false, indexes) },
+		"Reduce":  func() error { return h.Reduce(call, in, p, p.XYZ, backend.Mean, means) },
+		"Inject":  func() error { return h.Inject(call, in, means, sparse, values, backend.Max) },
+		"Rebuild": func() error { return r.Rebuild(call, backend.Points{XYZ: p.XYZ}) },
+	} {
+		var before, after runtime.MemStats
+		check(t, run()) // the resource sets itself up
+		runtime.ReadMemStats(&before)
+		check(t, run())
+		runtime.ReadMemStats(&after)
+		if used := after.TotalAlloc - before.TotalAlloc; used > 16<<10 {
+			t.Errorf("%s takes %d bytes of Go heap", name, used)
+		}
 	}
 }
 
