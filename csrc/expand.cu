@@ -159,17 +159,15 @@ DEVICE void expandPlain(const Expand& args, const Sidecar& sidecar, u8* values, 
   for (u32 piece = lane(); piece < 512 * perValue / kPerPiece; piece += 32) {
     u32 slot = piece * kPerPiece / perValue, part = piece * kPerPiece % perValue;
     Children slots = sidecar.around(slot);
-    union {
-      Unit units[kPerPiece];
-      uint4 whole;
-    } out;
+    u32 words[4] = {};
 #pragma unroll
-    for (Unit& unit : out.units) {
-      unit = reinterpret_cast<const Unit*>(slots.has(slot) ? args.active.bytes : args.background.bytes)[part];
+    for (u32 i = 0; i < kPerPiece; i++) {
+      u32 unit = reinterpret_cast<const Unit*>(slots.has(slot) ? args.active.bytes : args.background.bytes)[part];
       if (slots.has(slot) && args.values.start) unit = __ldg(args.values.row<Unit>(sidecar.firstRow + slots.rank(slot)) + part);
+      words[i * sizeof(Unit) / 4] |= unit << i * sizeof(Unit) % 4 * 8;
       if (++part == perValue) slot++, part = 0;
     }
-    store(values, piece, out.whole);
+    store(values, piece, {words[0], words[1], words[2], words[3]});
   }
 }
 

@@ -1,8 +1,6 @@
 package cuda
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/voxtree/voxtree/alloc"
@@ -20,12 +18,11 @@ type rebuilder struct {
 	block    alloc.Block
 	tables   tables
 	assembly assembly
+	// With values, the assembly makes an index grid in scratch, and block is its expansion.
+	values *expandArgs
 }
 
 func (g *gpu) NewRebuilder(call *backend.Call, capacity layout.Counts, header layout.Header, expansion *backend.Expansion) (backend.Rebuilder, error) {
-	if expansion != nil {
-		return nil, fmt.Errorf("a GPU rebuilds only OnIndex grids: %w", errors.ErrUnsupported)
-	}
 	r := &rebuilder{gpu: g, headers: []layout.Header{header}, capacity: capacity}
 	nothing := backend.Points{XYZ: backend.Array{Scalar: backend.Int32}}
 	return r, g.run(call, func(j *job) error {
@@ -42,6 +39,12 @@ func (g *gpu) NewRebuilder(call *backend.Call, capacity layout.Counts, header la
 		t.room, t.hasRoom = capacity, 1
 		if err := j.allocPlaces(&r.assembly, capacity); err != nil {
 			return err
+		}
+		if expansion != nil {
+			if r.values, err = j.planExpansion([]backend.Grid{{Block: r.block, Counts: capacity}}, expansion, r.headers, &grids); err != nil {
+				return err
+			}
+			r.block, r.values.refused = grids.Block, t.lowerTable.overflow
 		}
 		return r.rebuild(j, nothing)
 	})
@@ -67,7 +70,10 @@ func (r *rebuilder) rebuild(j *job, points backend.Points) error {
 		return err
 	}
 	// From here on the old grid is being overwritten, so there is no stopping.
-	return j.complete(&r.assembly, r.capacity, src, func(string) error { return j.err })
+	if err := j.complete(&r.assembly, r.capacity, src, func(string) error { return j.err }); err != nil || r.values == nil {
+		return err
+	}
+	return j.expand(r.values)
 }
 
 func (r *rebuilder) Outcome(call *backend.Call) (outcome backend.Outcome, err error) {

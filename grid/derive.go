@@ -3,7 +3,6 @@ package grid
 import (
 	"fmt"
 	"math"
-	"unsafe"
 
 	"github.com/voxtree/voxtree/internal/layout"
 )
@@ -50,28 +49,15 @@ func (c *chain) derive(l lattice) {
 	if l == sameLattice {
 		return
 	}
-	headers := make([]layout.Header, len(c.headers))
-	for i := range headers {
-		from := &c.headers[i]
-		if i > 0 && sameBits(&from.Map, &c.headers[i-1].Map) {
-			headers[i] = headers[i-1]
-		} else {
-			t := l.apply(&from.Map)
-			if err := t.Validate(); err != nil {
-				c.err = inMember(i, len(headers), fmt.Errorf("the result would have no valid transform, so use a smaller factor or stride: %w", err))
-				return
-			}
-			headers[i] = layout.NewHeader("", t.m)
+	c.headers, c.err = headersFrom(&c.op.core.headers, c.headers, len(c.headers), func(from *layout.Header) (layout.Header, error) {
+		t := l.apply(&from.Map)
+		if err := t.Validate(); err != nil {
+			return layout.Header{}, fmt.Errorf("the result would have no valid transform, so use a smaller factor or stride: %w", err)
 		}
-		headers[i].Name = from.Name
-	}
-	c.headers = headers
-}
-
-// sameBits is == that tells -0 from 0, and is quicker.
-func sameBits(a, b *layout.Map) bool {
-	type bits = [unsafe.Sizeof(layout.Map{})]byte
-	return *(*bits)(unsafe.Pointer(a)) == *(*bits)(unsafe.Pointer(b))
+		header := layout.NewHeader("", t.m)
+		header.Name = from.Name
+		return header, nil
+	})
 }
 
 // Agrees reports whether two transforms differ by rounding only, as when a grid
@@ -110,30 +96,4 @@ func describeMap(m *layout.Map) string {
 		return fmt.Sprintf("voxel size %v at origin %v", Vec3{a.Matrix[0], a.Matrix[4], a.Matrix[8]}, a.Translation)
 	}
 	return fmt.Sprintf("matrix %v at origin %v", rowsOf(a.Matrix), a.Translation)
-}
-
-// FitFaces returns the transform by which the voxels [0, voxels-1] fill the world
-// box from min to max. An axis with no voxels is sized as if it had one.
-func FitFaces(min, max Vec3, voxels Extent) Transform {
-	size := divideSpan(min, max, voxels, 0)
-	return PerAxis(size).WithOrigin(Vec3{min[0] + size[0]/2, min[1] + size[1]/2, min[2] + size[2]/2})
-}
-
-// FitCenters returns the transform that centres voxel 0 on min and voxel
-// voxels-1 on max. It is not valid if an axis has just one voxel.
-func FitCenters(min, max Vec3, voxels Extent) Transform {
-	return PerAxis(divideSpan(min, max, voxels, 1)).WithOrigin(min)
-}
-
-// divideSpan cuts each axis into its number of voxels, less fewer.
-func divideSpan(from, to Vec3, voxels Extent, fewer int) (size Vec3) {
-	for axis, n := range voxels {
-		switch span := to[axis] - from[axis]; {
-		case n == 0:
-			size[axis] = span
-		case n > 0:
-			size[axis] = span / float64(n-fewer)
-		}
-	}
-	return size
 }

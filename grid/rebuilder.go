@@ -95,13 +95,15 @@ func (r *Rebuilder) setUp(op *operation, t Transform) (err error) {
 	if r.options.checksum {
 		return errors.New("a Rebuilder takes no WithChecksum; leave it out")
 	}
-	r.headers, err = r.options.lastingHeaders(t, "Rebuilder", "rebuild")
+	r.headers, err = r.options.lastingHeaders(&op.core.headers, t, "Rebuilder", "rebuild")
 	if err = backend.First(err, r.capacity.check()); err != nil {
 		return err
 	}
 	counts := r.capacity.counts()
-	if r.rebuilder, err = op.backend.NewRebuilder(&op.Call, counts, r.headers[0], nil); errors.Is(err, alloc.ErrOutOfMemory) {
-		err = advisedError{fmt.Errorf("the capacity %+v takes %s and scratch: %w", r.capacity, bytesize.Format(counts.Size()), err), "use a smaller capacity"}
+	r.rebuilder, err = op.backend.NewRebuilder(&op.Call, counts, r.headers[0], nil)
+	if refusal, ok := errors.AsType[*alloc.OutOfMemoryError](err); ok {
+		return fmt.Errorf("the capacity %+v does not fit: it takes %s, and scratch besides; give a smaller one or allow more memory: %w",
+			r.capacity, bytesize.Format(counts.Size()), refusal)
 	}
 	return err
 }
