@@ -23,7 +23,8 @@ type Leaf struct {
 	Origin Coord
 	// Mask has bit 8y+z of word x set if voxel Origin + (x, y, z) is active.
 	Mask [8]uint64
-	// FirstIndex is the index of the first active voxel.
+	// FirstIndex is the index of the first active voxel, or in a grid of type
+	// Index that of the first voxel. It is -1 in a grid without indexes.
 	FirstIndex int
 }
 
@@ -38,7 +39,7 @@ func (g *Grid) Accessor() (*Accessor, error) {
 	return &Accessor{storage: g.storage, tree: layout.NewTree(g.storage.block.Bytes())}, nil
 }
 
-// Index returns the index of a voxel, or -1 if it has none.
+// Index returns the index of a voxel, or -1 if it has none, as in a grid of values.
 //
 // Other writers can number tiles and statistics between the voxels. For their
 // grids too, the result is the stored value less 1.
@@ -62,28 +63,35 @@ func (a *Accessor) IsActive(c Coord) bool {
 // Leaves yields the leaves in order.
 func (a *Accessor) Leaves() iter.Seq[Leaf] {
 	return func(yield func(Leaf) bool) {
-		if !a.isOpen() {
-			return
-		}
-		// The loop's body may close the accessor.
-		held := a.storage
-		held.extend()
-		defer held.release() //nolint:errcheck // an iterator has no way to report a failed free
-		for origin, leaf := range a.tree.Leaves() {
-			if !yield(Leaf{Origin: coordOf(origin), Mask: leaf.Mask, FirstIndex: int(leaf.First) - 1}) {
-				return
+		a.iterate(func() {
+			for origin, leaf := range a.tree.Leaves() {
+				first := -1
+				if a.tree.Format().IsIndex() {
+					first += int(leaf.First)
+				}
+				if !yield(Leaf{Origin: coordOf(origin), Mask: leaf.Mask, FirstIndex: first}) {
+					return
+				}
 			}
-		}
+		})
 	}
 }
 
 // Voxels yields the active voxels of the leaves, with their indexes, in order.
-// Active tiles, which only other writers make, are left out.
+// In a grid without indexes the number is the voxel's position in that order.
+// Active tiles, which only other writers make, are left out; see Tiles.
 func (a *Accessor) Voxels() iter.Seq2[Coord, int] {
 	return func(yield func(Coord, int) bool) {
+		index := 0
 		for leaf := range a.Leaves() {
-			index := leaf.FirstIndex
+			encoding := a.tree.Format().Encoding
+			if encoding == layout.ActiveIndexed {
+				index = leaf.FirstIndex
+			}
 			for slot := range layout.SetSlots(leaf.Mask[:]) {
+				if encoding == layout.AllIndexed {
+					index = leaf.FirstIndex + slot
+				}
 				if !yield(coordOf(layout.VoxelAt(leaf.Origin.layout(), slot)), index) {
 					return
 				}

@@ -129,7 +129,7 @@ func TestGridsOfOtherWritersReadAsInNanoVDB(t *testing.T) {
 
 func compareWithManifest(t *testing.T, g *grid.Grid, want manifestGrid) {
 	info := must(g.Info(t.Context()))(t)
-	if g.Name() != want.Name || info.Type != want.Type || info.Class != want.Class || info.Voxels != want.Voxels ||
+	if g.Name() != want.Name || string(info.Type) != want.Type || string(info.Class) != want.Class || info.Voxels != want.Voxels ||
 		[3]int{info.Leaves, info.LowerNodes, info.UpperNodes} != want.Nodes {
 		t.Errorf("the grid %q has %+v", g.Name(), info)
 	}

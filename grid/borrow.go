@@ -43,7 +43,7 @@ func init() {
 // buffer must start on a multiple of 32 bytes, and not change while the grid is in use.
 //
 // If that grid is numbered as the first of several and the buffer goes on, the
-// result is the batch of them all.
+// result is the batch of them all, which must be of one type.
 func Borrow(ctx context.Context, buffer []byte) (*Grid, error) {
 	start := unsafe.Pointer(unsafe.SliceData(buffer))
 	if len(buffer) >= layout.HeaderSize && uintptr(start)%layout.Align != 0 {
@@ -100,6 +100,11 @@ func (c *contents) addMember(ctx context.Context, buffer []byte) (*layout.Header
 		return nil, fmt.Errorf("%w: %w", ErrInvalidGrid, err)
 	}
 	h := layout.At[layout.Header](buffer, 0)
+	if c.format == nil {
+		c.format = layout.FormatOf(h.Type)
+	} else if c.format.Type != h.Type {
+		return nil, fmt.Errorf("it has type %s, and a batch has one type, here %s: %w", layout.TypeName(h.Type), layout.TypeName(c.format.Type), errors.ErrUnsupported)
+	}
 	c.headers = append(c.headers, layout.NewHeader(shortened(layout.Name(buffer)), h.Map))
 	c.offsets = append(c.offsets, c.size()+int(h.Size))
 	c.counts = append(c.counts, h.Counts())

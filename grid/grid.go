@@ -10,8 +10,8 @@ import (
 	"github.com/voxtree/voxtree/internal/layout"
 )
 
-// Grid is an immutable NanoVDB grid of type OnIndex: a set of active voxels,
-// each with an index. It is safe for concurrent use, and must be closed.
+// Grid is an immutable NanoVDB grid: a set of active voxels, each with an index
+// or, by the grid's [Type], a value. It is safe for concurrent use, and must be closed.
 //
 // A batch is a Grid with several members, back to back in one buffer. Every
 // operator, query and transfer takes one, and acts on each member.
@@ -31,12 +31,17 @@ type contents struct {
 	offsets     []int // member i is bytes [offsets[i], offsets[i+1])
 	counts      []layout.Counts
 	checksummed bool
+	// format is that of every member. A nil one is OnIndex's; see gridFormat.
+	format *layout.Format
 
-	infos atomic.Pointer[[]Info] // nil until somebody asks
+	// Both are nil until somebody asks, and known for a grid that was uploaded.
+	infos atomic.Pointer[[]Info]
+	blind atomic.Pointer[[]layout.BlindArray] // of the first member
 	form  atomic.Int32
 }
 
-// The forms of a grid. One on a device is always canonical.
+// The forms of a grid. One on a device is never unexamined, and one of another
+// type than OnIndex is never canonical.
 const (
 	canonical int32 = iota // every member is as backend.Grid describes
 	unexamined

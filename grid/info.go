@@ -11,10 +11,13 @@ import (
 
 // Info describes what a grid holds.
 type Info struct {
-	// Type and Class are NanoVDB's names, such as "OnIndex" and "IndexGrid".
-	Type, Class string
-	// Voxels counts active voxels, those under active tiles included.
-	Voxels int
+	Type  Type
+	Class Class
+	// A value reads as Width numbers of type Scalar; see [ValueAt].
+	Scalar Scalar
+	Width  int
+	// Voxels counts all active voxels, and TileVoxels those under active tiles.
+	Voxels, TileVoxels int
 	// Leaves, LowerNodes and UpperNodes count the nodes of each level.
 	Leaves, LowerNodes, UpperNodes int
 	// Bounds is the least box of all active voxels, as stored.
@@ -25,12 +28,16 @@ type Info struct {
 	WorldMin, WorldMax Vec3
 	// Offset and Size say which bytes of [Grid.Block] are described.
 	Offset, Size int
+	// Statistics are those that the grid stores. A batch as a whole has none.
+	Statistics ValueStatistics
 }
 
 func infoOf(header *layout.Header, root *layout.Root, offset int) Info {
 	counts := header.Counts()
+	format := layout.FormatOf(header.Type)
 	return Info{
-		Type: layout.TypeName(header.Type), Class: layout.ClassName(header.Class), Voxels: int(header.Voxels),
+		Type: Type(layout.TypeName(header.Type)), Class: Class(layout.ClassName(header.Class)),
+		Scalar: scalarOfFormat(format), Width: int(format.Width), Voxels: int(header.Voxels),
 		Leaves: counts.Leaves, LowerNodes: counts.Lowers, UpperNodes: counts.Uppers,
 		Bounds: boxOf(root.Box), WorldMin: header.WorldBox[0], WorldMax: header.WorldBox[1],
 		Offset: offset, Size: int(header.Size),
@@ -62,6 +69,8 @@ func (total *Info) include(member *Info) {
 	total.LowerNodes += member.LowerNodes
 	total.UpperNodes += member.UpperNodes
 	total.Size += member.Size
+	total.TileVoxels += member.TileVoxels
+	total.Statistics = ValueStatistics{}
 	if member.Voxels == 0 {
 		return
 	}
@@ -84,7 +93,13 @@ func (g *Grid) sharedInfos(ctx context.Context) ([]Info, error) {
 	if err := g.storage.hold(); err != nil {
 		return nil, err
 	}
-	infos, err := g.cachedInfos(func() ([]backend.Summary, error) { return g.askMaker(ctx) })
+	infos, err := g.cachedInfos(func() (infos []Info, err error) {
+		err = g.askMaker(ctx, func(op *operation) (err error) {
+			infos, err = op.deviceInfos(g)
+			return err
+		})
+		return infos, err
+	})
 	if err = backend.First(err, g.storage.release()); err != nil {
 		return nil, err
 	}
@@ -93,43 +108,77 @@ func (g *Grid) sharedInfos(ctx context.Context) ([]Info, error) {
 
 // cachedInfos returns the infos of a grid that is held. It calls describe only
 // for a device grid, and only until that has once succeeded.
-func (g *Grid) cachedInfos(describe func() ([]backend.Summary, error)) ([]Info, error) {
+func (g *Grid) cachedInfos(describe func() ([]Info, error)) (infos []Info, err error) {
 	if known := g.infos.Load(); known != nil {
 		return *known, nil
 	}
-	infos := make([]Info, g.Len())
 	if g.storage.space.IsHost() {
-		for i := range infos {
-			buffer := g.memberBytes(i)
-			header := layout.At[layout.Header](buffer, 0)
-			infos[i] = infoOf(header, layout.At[layout.Root](buffer, header.Offset(layout.RootLevel)), g.offsets[i])
-		}
-	} else {
-		summaries, err := describe()
-		if err != nil {
-			return nil, err
-		}
-		for i := range infos {
-			infos[i] = infoOf(&summaries[i].Header, &summaries[i].Root, g.offsets[i])
-		}
+		infos = g.hostInfos()
+	} else if infos, err = describe(); err != nil {
+		return nil, err
 	}
 	g.infos.Store(&infos)
 	return infos, nil
 }
 
-func (g *Grid) askMaker(ctx context.Context) (summaries []backend.Summary, err error) {
-	describe := func(op *operation) (err error) {
-		summaries, err = op.describe(partsOf(g.packed()))
-		return err
+func (g *Grid) hostInfos() []Info {
+	infos := make([]Info, g.Len())
+	for i := range infos {
+		infos[i] = infoOfStart(g.memberBytes(i), g.offsets[i])
+		if g.form.Load() == canonical && g.Type() == TypeOnIndex {
+			continue
+		}
+		tree := layout.NewTree(g.memberBytes(i))
+		for tile := range tree.Tiles(false) {
+			infos[i].TileVoxels += 1 << (3 * tile.Shift)
+		}
 	}
+	return infos
+}
+
+// infoOfStart describes a grid by its bytes up to the end of the root.
+func infoOfStart(start []byte, offset int) Info {
+	header := layout.At[layout.Header](start, 0)
+	info := infoOf(header, &layout.Root{Box: layout.RootBox(start)}, offset)
+	info.Statistics = statisticsOf(start)
+	return info
+}
+
+// deviceInfos waits for the start of each member of a held grid that a device
+// has built, and that is therefore packed and without tiles.
+func (op *operation) deviceInfos(g *Grid) ([]Info, error) {
+	infos := make([]Info, g.Len())
+	if g.isCanonical() {
+		summaries, err := op.describe(partsOf(g.packed()))
+		for i := range summaries {
+			infos[i] = infoOf(&summaries[i].Header, &summaries[i].Root, g.offsets[i])
+		}
+		return infos, err
+	}
+	start := make([]byte, layout.HeaderSize+int(g.gridFormat().Root.Size))
+	for i := range infos {
+		if err := op.fetch(start, g, g.offsets[i]); err != nil {
+			return nil, err
+		}
+		infos[i] = infoOfStart(start, g.offsets[i])
+	}
+	return infos, nil
+}
+
+// askMaker runs a question about a held device grid.
+func (g *Grid) askMaker(ctx context.Context, question func(*operation) error) error {
 	// The maker may be closed by now; the grid keeps what it needs alive.
 	reader := *g.maker
-	err = reader.runIn(ctx, "info", reader.newMemory("info"), describe)
+	ask := func() error {
+		memory := reader.newMemory("info")
+		return reader.runIn(ctx, "info", memory, func(op *operation) error { return backend.First(question(op), memory.FreeAll()) })
+	}
+	err := ask()
 	if errors.Is(err, ErrClosed) {
 		reader.stream = nil // a closed stream has run all its work
-		err = reader.runIn(ctx, "info", reader.newMemory("info"), describe)
+		err = ask()
 	}
-	return summaries, err
+	return err
 }
 
 // describe waits for the start of each grid, and leaves no scratch behind.

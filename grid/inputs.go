@@ -79,7 +79,7 @@ func (op *operation) readGrid(g *Grid) ([]backend.Grid, error) {
 
 // count gives the parts of g their numbers of voxels, for which a GPU waits once.
 func (op *operation) count(g *Grid, parts []backend.Grid) error {
-	infos, err := g.cachedInfos(func() ([]backend.Summary, error) { return op.describe(parts) })
+	infos, err := g.cachedInfos(func() ([]Info, error) { return op.deviceInfos(g) })
 	for i := range infos {
 		parts[i].Voxels = infos[i].Voxels
 	}
@@ -88,6 +88,9 @@ func (op *operation) count(g *Grid, parts []backend.Grid) error {
 
 // isCanonical reports whether backends can read a held grid as it is.
 func (g *Grid) isCanonical() bool {
+	if g.gridFormat().Type != layout.TypeOnIndex {
+		return false
+	}
 	form := g.form.Load()
 	if form == unexamined {
 		form = canonical
@@ -101,9 +104,12 @@ func (g *Grid) isCanonical() bool {
 	return form == canonical
 }
 
-// normalize builds members [from, to) of a held host grid from their leaves, in
+// normalize builds members [from, to) of a held grid from their leaves, in
 // the engine's space.
 func (op *operation) normalize(g *Grid, from, to int) (backend.Grids, error) {
+	if g.Type() != TypeOnIndex {
+		return backend.Grids{}, fmt.Errorf("the grid has type %s, and this call takes an OnIndex grid: %w", g.Type(), errors.ErrUnsupported)
+	}
 	return op.step(func() (built backend.Grids, err error) {
 		host := op.hostMemory()
 		if host != op.Memory {
@@ -122,7 +128,11 @@ func (op *operation) normalize(g *Grid, from, to int) (backend.Grids, error) {
 		for i := from; i < to; i++ {
 			first := offsets[i-from]
 			end := first + g.counts[i].Leaves
-			if err := op.gatherLeaves(g.memberBytes(i), origins.Slice(first, end), masks.Slice(first, end)); err != nil {
+			member, err := op.memberOnHost(host, g, i)
+			if err != nil {
+				return built, err
+			}
+			if err := op.gatherLeaves(member, origins.Slice(first, end), masks.Slice(first, end)); err != nil {
 				return built, err
 			}
 			offsets = append(offsets, end)
@@ -136,9 +146,6 @@ func (op *operation) gatherLeaves(buffer []byte, origins, masks backend.Array) e
 	const pollInterval = 1 << 14
 	originRows, maskRows := backend.Elements[layout.Coord](origins), backend.Elements[layout.Mask](masks)
 	tree := layout.NewTree(buffer)
-	if gridType := tree.Format().Type; gridType != layout.TypeOnIndex {
-		return fmt.Errorf("the grid has type %s, and this call takes an OnIndex grid: %w", layout.TypeName(gridType), errors.ErrUnsupported)
-	}
 	row, inTiles := 0, int(layout.At[layout.Header](buffer, 0).Voxels)
 	for origin, leaf := range tree.Leaves() {
 		if row%pollInterval == 0 && op.Context.Err() != nil {

@@ -61,7 +61,7 @@ func Describe(ctx context.Context, g *grid.Grid) (Description, error) {
 	t, low, high := g.Transform(), info.Bounds.Min, info.Bounds.Max
 	size := t.VoxelSize()
 	return Description{
-		Name: g.Name(), Type: info.Type, Class: info.Class,
+		Name: g.Name(), Type: string(info.Type), Class: string(info.Class),
 		Map:       MapOf(t),
 		VoxelSize: size[:],
 		NodeCount: [3]int{info.Leaves, info.LowerNodes, info.UpperNodes},

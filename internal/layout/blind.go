@@ -53,10 +53,24 @@ func (a BlindArray) Bytes(grid []byte) []byte { return grid[a.Offset:][:a.Count*
 // BlindArrays lists the blind data of a valid grid, a long name included.
 func BlindArrays(grid []byte) []BlindArray {
 	h := At[Header](grid, 0)
+	offset, size := h.BlindTable()
+	return h.BlindArrays(grid[offset:][:size])
+}
+
+// BlindTable returns where the entries that describe the blind arrays lie.
+func (h *Header) BlindTable() (offset, size int) {
+	if h.BlindCount == 0 {
+		return 0, 0
+	}
+	return int(h.BlindOffset), int(h.BlindCount) * blindEntrySize
+}
+
+// BlindArrays lists the blind data from the bytes of the BlindTable alone.
+func (h *Header) BlindArrays(table []byte) []BlindArray {
 	arrays := make([]BlindArray, h.BlindCount)
 	for i := range arrays {
 		position := int(h.BlindOffset) + i*blindEntrySize
-		e := At[blindEntry](grid, position)
+		e := At[blindEntry](table, i*blindEntrySize)
 		name, _, _ := bytes.Cut(e.Name[:], []byte{0})
 		arrays[i] = BlindArray{string(name), e.Class, e.Semantic, e.Type, int(e.Count), e.elementSize(h), 0}
 		if e.Count > 0 {

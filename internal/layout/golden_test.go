@@ -17,21 +17,7 @@ import (
 
 // goldenGrid is a grid by one of the real writers, with what NanoVDB reads in it.
 type goldenGrid struct {
-	Name, Type string
-	Size       int `json:"grid_size"`
-	LeafVoxels int `json:"leaf_voxel_count"`
-	Probes     []struct {
-		IJK    Coord
-		Value  json.RawMessage
-		Active bool
-		Points []int
-	}
-	Voxels                            int `json:"active_voxel_count"`
-	Background, Min, Max, Avg, Stddev json.RawMessage
-	Blind                             []struct {
-		Name, Type, SHA256 string
-		Count              int
-	}
+	golden.Grid
 	buffer []byte
 }
 
@@ -44,25 +30,11 @@ func readJSON(t *testing.T, name string, into any) {
 
 // forGoldenGrids runs a subtest for each grid of the corpus, but for Blosc's.
 func forGoldenGrids(t *testing.T, test func(t *testing.T, g goldenGrid)) {
-	var manifest struct {
-		Files []struct {
-			File, Container string
-			Grids           json.RawMessage
-		}
-	}
-	readJSON(t, "golden/manifest.json", &manifest)
-	for _, file := range manifest.Files {
-		if !strings.Contains(file.File, ".nvdb") {
-			continue
-		}
+	for _, file := range golden.Files(t) {
 		t.Run(file.File, func(t *testing.T) {
-			var grids []goldenGrid
-			if err := json.Unmarshal(file.Grids, &grids); err != nil {
-				t.Fatal(err)
-			}
-			for i, buffer := range unpack(t, corpus.Read(t, "golden/"+file.File), file.Container == "raw") {
-				if grids[i].buffer = bytes.Clone(buffer); buffer != nil {
-					test(t, grids[i])
+			for i, buffer := range unpack(t, file.Bytes(t), file.Container == "raw") {
+				if buffer != nil {
+					test(t, goldenGrid{file.Grids[i], bytes.Clone(buffer)})
 				}
 			}
 		})

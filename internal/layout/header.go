@@ -14,6 +14,10 @@ const (
 	ClassIndex   = 8
 	FlagLongName = 1
 	FlagHasBoxes = 2
+	// These say which statistics the nodes hold.
+	FlagHasMinMax    = 4
+	FlagHasAverage   = 8
+	FlagHasDeviation = 16
 	// FlagBreadthFirst says that each level's nodes are packed in tree order.
 	FlagBreadthFirst = 32
 )

@@ -25,3 +25,18 @@ func nameIn(names map[uint32]string, value uint32) string {
 	}
 	return fmt.Sprintf("number %d", value)
 }
+
+// TypeNamed returns the Header.Type that TypeName gives a name.
+func TypeNamed(name string) (gridType uint32, found bool) { return valueIn(typeNames, name) }
+
+// ClassNamed returns the Header.Class that ClassName gives a name.
+func ClassNamed(name string) (class uint32, found bool) { return valueIn(classNames, name) }
+
+func valueIn(names map[uint32]string, name string) (uint32, bool) {
+	for value, known := range names {
+		if known == name {
+			return value, true
+		}
+	}
+	return 0, false
+}
