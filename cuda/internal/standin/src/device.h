@@ -54,6 +54,9 @@ inline double __fma_rn(double a, double b, double c) { return std::fma(a, b, c);
 inline int __double2int_rd(double v) { return v != v ? 0 : int(std::fmax(-2147483648.0, std::fmin(2147483647.0, std::floor(v)))); }
 inline long long __double_as_longlong(double v) { return __builtin_bit_cast(long long, v); }
 inline double __longlong_as_double(long long v) { return __builtin_bit_cast(double, v); }
+inline unsigned __float_as_uint(float v) { return __builtin_bit_cast(unsigned, v); }
+inline float __uint_as_float(unsigned v) { return __builtin_bit_cast(float, v); }
+inline double __ddiv_rn(double a, double b) { return a / b; }
 inline int __float2int_rd(float v) { return __double2int_rd(v); }
 
 // Threads take turns only where they wait, so a plain update is atomic.
