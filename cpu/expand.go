@@ -77,7 +77,7 @@ func (x *expansion) writeLower(grid, i int) {
 	f, counts := x.Format, x.in[grid].Counts
 	from := counts.FirstLower() + i*layout.LowerSize
 	source := layout.At[layout.Lower](x.in[grid].Block.Bytes(), from)
-	child := (from + firstChild(source.Table[:], source.ChildMask[:]) - counts.FirstLeaf()) / layout.LeafSize
+	child := (from + int(source.Table[firstSlot(source.ChildMask[:])]) - counts.FirstLeaf()) / layout.LeafSize
 	_, lowers, leaves, _ := f.Offsets(counts)
 	at := lowers + i*int(f.Lower.Size)
 	node := gridBytes(x.result, grid)[at:][:f.Lower.Size]
@@ -90,7 +90,7 @@ func (x *expansion) writeUpper(grid, i int) {
 	input, output := x.in[grid].Block.Bytes(), gridBytes(x.result, grid)
 	from := counts.FirstUpper() + i*layout.UpperSize
 	source := layout.At[layout.Upper](input, from)
-	child := (from + firstChild(source.Table[:], source.ChildMask[:]) - counts.FirstLower()) / layout.LowerSize
+	child := (from + int(source.Table[firstSlot(source.ChildMask[:])]) - counts.FirstLower()) / layout.LowerSize
 	uppers, lowers, _, _ := f.Offsets(counts)
 	at := uppers + i*int(f.Upper.Size)
 	node := output[at:][:f.Upper.Size]
@@ -103,13 +103,13 @@ func (x *expansion) writeUpper(grid, i int) {
 	*layout.At[layout.RootTile](tile, 0) = layout.RootTile{Key: key, Child: int64(at - layout.HeaderSize)}
 }
 
-// firstChild returns the offset of the first child of a node that has one.
-func firstChild(table []int64, children []uint64) int {
+// firstSlot returns the first slot of a mask that is not empty.
+func firstSlot(children []uint64) int {
 	word := 0
 	for children[word] == 0 {
 		word++
 	}
-	return int(table[64*word+bits.TrailingZeros64(children[word])])
+	return 64*word + bits.TrailingZeros64(children[word])
 }
 
 // startNode copies the bytes that a node has in every type, and clears the rest of head.

@@ -27,6 +27,7 @@ var ErrTooManyLowers = fmt.Errorf("the result does not fit: it has more than %d 
 type Backend interface {
 	Operators
 	Queries
+	Measurer
 	// Enter makes the calling goroutine fit to use the backend and its
 	// resources on a stream, until leave is called. It refuses a stream that
 	// the backend cannot work on.

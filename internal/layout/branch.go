@@ -17,7 +17,7 @@ type branch struct {
 }
 
 func branchAt(grid []byte, f *Format, level, offset int, origin Coord) branch {
-	b := branch{level: level, offset: offset, origin: origin, stride: int(f.EntrySize / 8), tableOffset: offset + int(f.node(level).Values)}
+	b := branch{level: level, offset: offset, origin: origin, stride: int(f.EntrySize / 8), tableOffset: offset + int(f.Node(level).Values)}
 	// No type's nodes are smaller than an index grid's, and all start alike.
 	if level == UpperLevel {
 		n := At[Upper](grid, offset)

@@ -117,7 +117,8 @@ func (f *Format) LeafSize(leaf *Leaf) int {
 	return int(f.Leaf.Values) + LeafSlots/8*f.codeBits(leaf)
 }
 
-func (f *Format) node(level int) *NodeFormat {
+// Node returns the format of a level's nodes.
+func (f *Format) Node(level int) *NodeFormat {
 	return [...]*NodeFormat{LeafLevel: &f.Leaf, LowerLevel: &f.Lower, UpperLevel: &f.Upper, RootLevel: &f.Root}[level]
 }
 

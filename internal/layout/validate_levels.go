@@ -60,7 +60,7 @@ func (c *treeChecker) checkLevels() (end int, err error) {
 	end = rootEnd(c.grid)
 	for level := UpperLevel; level >= LeafLevel; level-- {
 		l := &c.levels[level]
-		*l = levelArray{level: level, first: h.Offset(level), count: int(h.NodeCount[level]), size: int(c.format.node(level).Size)}
+		*l = levelArray{level: level, first: h.Offset(level), count: int(h.NodeCount[level]), size: int(c.format.Node(level).Size)}
 		if offset := h.NodeOffset[level]; offset < 0 || offset > int64(size-TreeOffset) {
 			return 0, fmt.Errorf("the first %s's offset %d is out of range", levelNames[level], offset)
 		}

@@ -31,7 +31,7 @@ func (c *treeChecker) checkBranch(level int, found *foundNode) error {
 		all.include(activeTile(n.originOf(slot), n.slotShift))
 	}
 	if c.format.IsIndex() {
-		greatest := slices.Max(Run[uint64](c.grid, n.offset+int(c.format.node(level).Min), 4))
+		greatest := slices.Max(Run[uint64](c.grid, n.offset+int(c.format.Node(level).Min), 4))
 		for word, children := range n.childMask {
 			greatest = max(greatest, greatestTile((*[64]int64)(n.table[word<<6:]), children))
 		}
