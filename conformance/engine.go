@@ -45,6 +45,7 @@ func TestEngine(t *testing.T, subject Subject) {
 	s.run(t, "laws", s.testLaws)
 	s.run(t, "queries", s.testQueries)
 	s.run(t, "random queries", s.testRandomQueries)
+	s.run(t, "point grids", s.testPointGrids)
 	s.run(t, "rebuilder", s.testRebuilder)
 	s.run(t, "bad arguments", s.testArguments)
 	s.run(t, "scratch", s.testOperatorScratch)

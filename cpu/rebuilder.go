@@ -19,7 +19,7 @@ type rebuilder struct {
 	host     host
 	capacity layout.Counts
 	headers  []layout.Header // one
-	block    alloc.Block // of the topology
+	block    alloc.Block     // of the topology
 	arena    []byte
 	outcome  backend.Outcome
 

@@ -15,6 +15,7 @@ type Accessor struct {
 	storage *storage // nil once closed
 	tree    layout.Tree
 	misused bool
+	points  *pointArray // nil until somebody asks
 }
 
 // Leaf is a cube of 8³ voxels of which some are active.

@@ -20,6 +20,7 @@ type buildOptions struct {
 	nonFinite, outOfRange         *int
 	nearestEight, wholeLeaves     bool
 	poses                         []Pose
+	search                        *searchLimits
 	hasPoses                      bool
 }
 

@@ -27,6 +27,8 @@ var ErrTooManyLowers = fmt.Errorf("the result does not fit: it has more than %d 
 type Backend interface {
 	Operators
 	Queries
+	Expander
+	PointSorter
 	Measurer
 	// Enter makes the calling goroutine fit to use the backend and its
 	// resources on a stream, until leave is called. It refuses a stream that

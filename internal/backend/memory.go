@@ -64,6 +64,12 @@ func (m *Memory) Alloc(size int) (alloc.Block, error) {
 	return block, nil
 }
 
+// AllocArray is Alloc for a packed array whose size is known not to overflow.
+func (m *Memory) AllocArray(scalar Scalar, rows, width int) (Array, error) {
+	block, err := m.Alloc(rows * width * scalar.Size())
+	return Packed(block, scalar, rows, width), err
+}
+
 // padded counts a block as a limiter would, so that a plan that fits the
 // budget also fits a limit of the same size.
 func padded(size int) int { return (size + alloc.MinAlign - 1) &^ (alloc.MinAlign - 1) }

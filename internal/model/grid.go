@@ -80,13 +80,22 @@ func (s Set) Nodes() (uppers, lowers, leaves int) {
 
 // Bytes returns the grid's NanoVDB buffer.
 func (g Grid) Bytes() []byte {
+	grid, _ := g.withLeavesOf(leafSize)
+	if g.Checksum {
+		AddChecksum(grid)
+	}
+	return grid
+}
+
+// withLeavesOf lays the grid out with size bytes for each leaf, and no checksum.
+func (g Grid) withLeavesOf(size int) (grid []byte, leaves []*node) {
 	t := treeOf(g.Voxels)
 	end := headerSize + tileSize*len(t.uppers)
 	end = place(t.uppers, end, upperSize)
 	end = place(t.lowers, end, lowerSize)
-	end = place(t.leaves, end, leafSize)
+	end = place(t.leaves, end, size)
 
-	grid := make([]byte, end)
+	grid = make([]byte, end)
 	encode(grid, 0, g.header(t, end))
 	for i, upper := range t.uppers {
 		var key uint64
@@ -98,10 +107,7 @@ func (g Grid) Bytes() []byte {
 	upperLevel.write(grid, t.uppers)
 	lowerLevel.write(grid, t.lowers)
 	writeLeaves(grid, t.leaves)
-	if g.Checksum {
-		AddChecksum(grid)
-	}
-	return grid
+	return grid, t.leaves
 }
 
 func place(nodes []*node, start, size int) (end int) {
