@@ -56,13 +56,13 @@ func clearRows(a backend.Array) {
 }
 
 func (j job) newReduction(values backend.Array, mode backend.Mode, result backend.Array) (reduction, error) {
-	switch {
-	case mode == backend.Count:
+	switch mode {
+	case backend.Count:
 		counts := tableOf[int64](result)
 		return reduction{totals: result, add: func(pairs []pair) { countPairs(counts, pairs) }}, nil
-	case mode == backend.Min || mode == backend.Max:
+	case backend.Min, backend.Max:
 		return j.newExtremum(values, mode, result)
-	case mode == backend.Mean:
+	case backend.Mean:
 		return j.newMean(values, result)
 	}
 	r := reduction{totals: result}
@@ -137,10 +137,10 @@ func divide[T float32 | float64](result table[T], sums table[float64], counts *t
 // position, since the neutral row may be a true answer.
 func (j job) newExtremum(values backend.Array, mode backend.Mode, result backend.Array) (reduction, error) {
 	seen, err := takeZeroed[uint64](j.scratch, (result.Rows+63)/64)
-	math := arithmetics[values.Scalar]
-	keep, rows, size := math.combiner(mode, result, values), table[byte]{backend.Elements[byte](result), result.Pitch()}, result.RowSize()
+	loops := arithmetics[values.Scalar]
+	keep, rows, size := loops.combiner(mode, result, values), table[byte]{backend.Elements[byte](result), result.Pitch()}, result.RowSize()
 	return reduction{
-		totals: result, neutral: math.neutral(mode, result.Width),
+		totals: result, neutral: loops.neutral(mode, result.Width),
 		add: func(pairs []pair) {
 			for _, p := range pairs {
 				seen[p.To>>6] |= 1 << (p.To & 63)
