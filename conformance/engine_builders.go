@@ -212,9 +212,10 @@ func (s *engineSuite) testFootprints(t *testing.T, e *grid.Engine) {
 			j.Footprint = footprint
 			s.checkEveryWay(t, e, j, nil)
 		}
-		for _, z := range []float64{greatest - 0.25, greatest, least, least - 0.25, math.NaN()} {
-			j := job{Points: model.Points{Kind: model.Float64, Rows: [][3]float64{{3, 3, z}}, Footprint: footprint}, frame: unitFrame}
-			j.SkipOutOfRange = z < 0
+		for i, value := range []float64{greatest, greatest, greatest, least - 0.25, least - 0.25, least - 0.25, greatest - 0.25, least, math.NaN()} {
+			row := [3]float64{3, 3, 3}
+			row[i%3] = value
+			j := job{Points: model.Points{Kind: model.Float64, Rows: [][3]float64{row}, Footprint: footprint, SkipOutOfRange: i%2 == 1}, frame: unitFrame}
 			j.check(t, e, layout{Uploaded: true}, j.answer())
 		}
 	}
