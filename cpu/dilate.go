@@ -49,15 +49,20 @@ func (r *reached) add(slot int, offsets uint32) {
 	}
 }
 
+// mark marks the leaves, given the node's origin, and leaves r spoilt.
 func (r *reached) mark(c *cursor, origin layout.Coord) error {
-	const last = kernel.VicinitySide - 1
+	const ends = 1 | 1<<(kernel.VicinitySide-1)
 	var inside kernel.ChildMask
+	for word := range inside {
+		rows := (*[4]uint32)(r[1+word/4][1+word%4*4:])
+		inside[word] = uint64(uint16(rows[0]>>1)) | uint64(uint16(rows[1]>>1))<<16 | uint64(uint16(rows[2]>>1))<<32 | uint64(rows[3]>>1)<<48
+		rows[0], rows[1], rows[2], rows[3] = rows[0]&ends, rows[1]&ends, rows[2]&ends, rows[3]&ends
+	}
+	if err := c.markNode(origin, &inside); err != nil {
+		return err
+	}
 	for x := range r {
 		for y, row := range &r[x] {
-			if x != 0 && x != last && y != 0 && y != last {
-				inside[(x-1)*4+(y-1)>>2] |= uint64(uint16(row>>1)) << ((y - 1) & 3 * 16)
-				row &= 1 | 1<<last
-			}
 			for ; row != 0; row &= row - 1 {
 				leafX, leafY, leafZ, ok := moved(&origin, x-1, y-1, bits.TrailingZeros32(row)-1, layout.LeafShift)
 				if !ok {
@@ -69,7 +74,7 @@ func (r *reached) mark(c *cursor, origin layout.Coord) error {
 			}
 		}
 	}
-	return c.markNode(origin, &inside)
+	return nil
 }
 
 func (*dilation) storesWholeMasks() {}

@@ -61,7 +61,7 @@ func (w *workbench) build(xyz []int32) backend.Grid {
 // run returns the sizes of the result, which it frees.
 func (w *workbench) run(op operation) backend.Grid {
 	call := w.newCall()
-	defer call.FreeAll()
+	defer func() { _ = call.FreeAll() }()
 	return w.asInput(op(w.host, call, []layout.Header{unitHeader}))
 }
 
@@ -111,6 +111,19 @@ func TestOperatorsHaveNanoVDBsCounts(t *testing.T) {
 				t.Errorf("bytes, voxels and nodes are %s, want %s", got, want)
 			}
 		})
+	}
+}
+
+func TestOperatorsGiveTheSameBytesOnAnyNumberOfThreads(t *testing.T) {
+	w := newWorkbench(t, "frame")
+	for name, prepare := range workloadOperators {
+		run, headers := prepare(w), []layout.Header{unitHeader}
+		alone, err := run(newHost(1), newCall(t), headers)
+		check(t, err)
+		together, err := run(newHost(7), newCall(t), headers)
+		if check(t, err); !bytes.Equal(alone.Block.Bytes(), together.Block.Bytes()) {
+			t.Errorf("%s differs", name)
+		}
 	}
 }
 

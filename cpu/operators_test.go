@@ -62,7 +62,7 @@ func wantResult(t *testing.T, run operation, want ...[]wide) {
 		offsets = append(offsets, len(xyz)/3)
 	}
 	call := newCall(t)
-	defer call.FreeAll()
+	defer func() { check(t, call.FreeAll()) }()
 	var built backend.Grids
 	if wantErr == nil {
 		var err error

@@ -8,34 +8,37 @@ GLOBL everyRow<>(SB), RODATA|NOPTR, $8
 
 // A mask takes two registers: words 0 to 3, and words 4 to 7.
 
-// MASK_AT puts the offset from BX of the mask of a cell in r.
-#define MASK_AT(cell, r) \
-	MOVWLZX (2*(cell))(SI), r; \
-	SHLL    $6, r
-
 // ALONG_X puts the mask of the leaf at (0, y-1, z-1), dilated along x, in Y0 and
-// Y1. Y13 to Y15 are the product's x. It overwrites Y6 to Y9.
-#define ALONG_X(y, z) \
-	MASK_AT(y*const_cellsPerY+z, R8);                    \
-	MASK_AT(const_cellsPerX+y*const_cellsPerY+z, R9);    \
-	MASK_AT(2*const_cellsPerX+y*const_cellsPerY+z, R10); \
-	VMOVDQU      (BX)(R9*1), Y0;                         \
-	VMOVDQU      32(BX)(R9*1), Y1;                       \
-	VPBROADCASTQ 56(BX)(R8*1), Y6;                       \
-	VPBROADCASTQ (BX)(R10*1), Y7;                        \
-	VPERMQ       $0x90, Y0, Y8;                          \
-	VPERMQ       $0xf9, Y1, Y9;                          \
-	VPBLENDD     $0x03, Y6, Y8, Y8;                      \
-	VPBLENDD     $0xc0, Y7, Y9, Y9;                      \
-	VPAND        8(BX)(R9*1), Y13, Y6;                   \
-	VPAND        24(BX)(R9*1), Y15, Y7;                  \
-	VPAND        Y15, Y8, Y8;                            \
-	VPAND        Y13, Y9, Y9;                            \
-	VPAND        Y14, Y0, Y0;                            \
-	VPAND        Y14, Y1, Y1;                            \
-	VPOR         Y6, Y8, Y8;                             \
-	VPOR         Y7, Y9, Y9;                             \
-	VPOR         Y8, Y0, Y0;                             \
+// Y1, or jumps to empty. R12 is 0 if mask 0 is empty. Y13 to Y15 are the
+// product's x. It overwrites Y6 to Y9.
+#define ALONG_X(y, z, empty) \
+	MOVWLZX      (2*(y*const_cellsPerY+z))(SI), R8;                    \
+	MOVWLZX      (2*(const_cellsPerX+y*const_cellsPerY+z))(SI), R9;    \
+	MOVWLZX      (2*(2*const_cellsPerX+y*const_cellsPerY+z))(SI), R10; \
+	LEAL         (R8)(R9*1), AX;                                       \
+	LEAL         (R10)(R12*1), DX;                                     \
+	ORL          DX, AX;                                               \
+	JZ           empty;                                                \
+	SHLL         $6, R8;                                               \
+	SHLL         $6, R9;                                               \
+	SHLL         $6, R10;                                              \
+	VMOVDQU      (BX)(R9*1), Y0;                                       \
+	VMOVDQU      32(BX)(R9*1), Y1;                                     \
+	VPBROADCASTQ 56(BX)(R8*1), Y6;                                     \
+	VPBROADCASTQ (BX)(R10*1), Y7;                                      \
+	VPERMQ       $0x90, Y0, Y8;                                        \
+	VPERMQ       $0xf9, Y1, Y9;                                        \
+	VPBLENDD     $0x03, Y6, Y8, Y8;                                    \
+	VPBLENDD     $0xc0, Y7, Y9, Y9;                                    \
+	VPAND        8(BX)(R9*1), Y13, Y6;                                 \
+	VPAND        24(BX)(R9*1), Y15, Y7;                                \
+	VPAND        Y15, Y8, Y8;                                          \
+	VPAND        Y13, Y9, Y9;                                          \
+	VPAND        Y14, Y0, Y0;                                          \
+	VPAND        Y14, Y1, Y1;                                          \
+	VPOR         Y6, Y8, Y8;                                           \
+	VPOR         Y7, Y9, Y9;                                           \
+	VPOR         Y8, Y0, Y0;                                           \
 	VPOR         Y9, Y1, Y1
 
 // ADD shifts the words of a mask, and adds the bits that are set in keep to another.
@@ -49,18 +52,23 @@ GLOBL everyRow<>(SB), RODATA|NOPTR, $8
 
 // ALONG_XY is ALONG_X for y = 1, into Y2 and Y3, and along y too. Y10 to Y12 are
 // the product's y, and R11 is 0 if that is offset 0 alone.
-#define ALONG_XY(z, done) \
-	ALONG_X(1, z);                        \
+#define ALONG_XY(z, below, above, done) \
+	VPXOR Y2, Y2, Y2;                     \
+	VPXOR Y3, Y3, Y3;                     \
+	ALONG_X(1, z, below);                 \
 	VPAND Y11, Y0, Y2;                    \
 	VPAND Y11, Y1, Y3;                    \
-	TESTQ R11, R11;                       \
-	JZ    done;                           \
 	ADD(VPSLLQ, 8, Y0, Y1, Y12, Y2, Y3);  \
 	ADD(VPSRLQ, 8, Y0, Y1, Y10, Y2, Y3);  \
-	ALONG_X(0, z);                        \
+below:                                    \
+	TESTQ R11, R11;                       \
+	JZ    done;                           \
+	ALONG_X(0, z, above);                 \
 	ADD(VPSRLQ, 56, Y0, Y1, Y12, Y2, Y3); \
-	ALONG_X(2, z);                        \
-	ADD(VPSLLQ, 56, Y0, Y1, Y10, Y2, Y3)
+above:                                    \
+	ALONG_X(2, z, done);                  \
+	ADD(VPSLLQ, 56, Y0, Y1, Y10, Y2, Y3); \
+done:
 
 // func gatherAVX2(out *layout.Mask, cells *around, masks *layout.Mask, products []product)
 TEXT ·gatherAVX2(SB), NOSPLIT, $0-48
@@ -71,6 +79,12 @@ TEXT ·gatherAVX2(SB), NOSPLIT, $0-48
 	VPXOR Y4, Y4, Y4
 	VPXOR Y5, Y5, Y5
 
+	XORL    R12, R12
+	VMOVDQU (BX), Y0
+	VPOR    32(BX), Y0, Y0
+	VPTEST  Y0, Y0
+	SETNE   R12
+
 product:
 	VPBROADCASTQ product_x(DI), Y13
 	VPBROADCASTQ (product_x+8)(DI), Y14
@@ -80,9 +94,7 @@ product:
 	VPBROADCASTQ (product_y+16)(DI), Y12
 	MOVQ         product_y(DI), R11
 	ORQ          (product_y+16)(DI), R11
-	ALONG_XY(1, same)
-
-same:
+	ALONG_XY(1, below1, above1, done1)
 	VPBROADCASTQ (product_z+8)(DI), Y8
 	ADD(VPSLLQ, 0, Y2, Y3, Y8, Y4, Y5)
 	VPBROADCASTQ everyRow<>(SB), Y9
@@ -96,18 +108,14 @@ same:
 
 	CMPQ (product_z+16)(DI), $0
 	JEQ  notUp
-	ALONG_XY(0, before)
-
-before:
+	ALONG_XY(0, below0, above0, done0)
 	VPBROADCASTQ everyRow<>(SB), Y8
 	ADD(VPSRLQ, 7, Y2, Y3, Y8, Y4, Y5)
 
 notUp:
 	CMPQ product_z(DI), $0
 	JEQ  next
-	ALONG_XY(2, after)
-
-after:
+	ALONG_XY(2, below2, above2, done2)
 	VPBROADCASTQ everyRow<>(SB), Y8
 	VPSLLQ       $7, Y8, Y8
 	ADD(VPSLLQ, 7, Y2, Y3, Y8, Y4, Y5)

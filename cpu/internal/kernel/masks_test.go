@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"iter"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -9,18 +8,10 @@ import (
 	"github.com/voxtree/voxtree/internal/layout"
 )
 
-// everyVoxel yields each slot of a leaf with its coordinates.
-func everyVoxel() iter.Seq2[int, layout.Coord] {
-	return func(yield func(int, layout.Coord) bool) {
-		for slot := 0; slot < layout.LeafSlots && yield(slot, layout.VoxelAt(layout.Coord{}, slot)); slot++ {
-		}
-	}
-}
-
 func maskWhere(active func(slot int, c layout.Coord) bool) []uint64 {
 	var mask layout.Mask
-	for slot, c := range everyVoxel() {
-		if active(slot, c) {
+	for slot := range layout.LeafSlots {
+		if active(slot, layout.VoxelAt(layout.Coord{}, slot)) {
 			mask[slot/64] |= 1 << (slot % 64)
 		}
 	}
@@ -122,7 +113,8 @@ func TestReachOfEachVoxel(t *testing.T) {
 	for range 50 {
 		set := randomOffsets(r)
 		stencil := NewStencil(set)
-		for slot, c := range everyVoxel() {
+		for slot := range layout.LeafSlots {
+			c := layout.VoxelAt(layout.Coord{}, slot)
 			var mask layout.Mask
 			var want uint32
 			mask[slot/64] = 1 << (slot % 64)
