@@ -17,9 +17,11 @@ import (
 
 // FuzzNVDB reads any bytes as a file. Only a grid without nodes is small enough for a seed.
 func FuzzNVDB(f *testing.F) {
-	file, buffer := nvdbSeed(f, nil)
-	summed, _ := nvdbSeed(f, nil, grid.WithName("name"), grid.WithChecksum())
-	for _, seed := range [][]byte{file, buffer, summed, slices.Concat(file, buffer), file[:200], nil} {
+	file, buffer := nvdbSeed(f, nvdb.None, nil)
+	summed, _ := nvdbSeed(f, nvdb.None, nil, grid.WithName("name"), grid.WithChecksum())
+	zipped, _ := nvdbSeed(f, nvdb.Zip, nil)
+	blosced, _ := nvdbSeed(f, nvdb.Blosc, []grid.Coord{{X: 1}})
+	for _, seed := range [][]byte{file, buffer, summed, zipped, blosced, slices.Concat(file, buffer), file[:200], nil} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -33,7 +35,7 @@ const patchSize = 2 + 1 + 8
 
 // FuzzNVDBPatches reaches the nodes, which take 300 KB, by changing a valid file.
 func FuzzNVDBPatches(f *testing.F) {
-	file, buffer := nvdbSeed(f, []grid.Coord{{X: -1, Y: 2, Z: 3}, {X: -2, Y: 7, Z: 3}, {X: -9}, {X: -200, Y: 100}})
+	file, buffer := nvdbSeed(f, nvdb.None, []grid.Coord{{X: -1, Y: 2, Z: 3}, {X: -2, Y: 7, Z: 3}, {X: -9}, {X: -200, Y: 100}})
 	start := len(file) - len(buffer)
 	places := tellingPlaces(file, start)
 	for place := 0; place < len(places); place += 7 {
@@ -47,18 +49,19 @@ func FuzzNVDBPatches(f *testing.F) {
 	})
 }
 
-// nvdbSeed returns a file of one grid, and the grid's buffer, which ends it.
-func nvdbSeed(f *testing.F, voxels []grid.Coord, options ...grid.BuildOption) (file, buffer []byte) {
+// nvdbSeed returns a file of one grid, and the grid's buffer, which ends it
+// unless it is compressed.
+func nvdbSeed(f *testing.F, codec nvdb.Codec, voxels []grid.Coord, options ...grid.BuildOption) (file, buffer []byte) {
 	engine, err := cpu.New(cpu.WithResource(alloc.Heap()))
 	if err != nil {
 		f.Fatal(err)
 	}
 	g, err := engine.FromVoxels(f.Context(), grid.Coords(voxels), grid.Uniform(0.5), options...)
 	var written bytes.Buffer
-	if err := errors.Join(err, nvdb.Write(f.Context(), &written, g), g.Close(), engine.Close()); err != nil {
+	if err := errors.Join(err, nvdb.NewWriter(&written, nvdb.WithCodec(codec)).Write(f.Context(), g), g.Close(), engine.Close()); err != nil {
 		f.Fatal(err)
 	}
-	return written.Bytes(), written.Bytes()[written.Len()-g.Size():]
+	return written.Bytes(), written.Bytes()[max(0, written.Len()-g.Size()):]
 }
 
 // tellingPlaces returns the offsets of the 4-byte words that are not deep in a
@@ -98,7 +101,13 @@ func applyPatches(file []byte, places []int, patches []byte) []byte {
 // proportion to the data, and sound grids that can be written and read again.
 func checkNVDBFile(t *testing.T, data []byte) {
 	tracker := alloc.NewTracker(alloc.Heap())
-	resource := nvdb.WithResource(alloc.Limit(tracker, 6*len(data)+512<<10))
+	listed, listErr := nvdb.ReadMetadata(t.Context(), bytes.NewReader(data))
+	checkGridRefusal(t, listErr)
+	copies := 6
+	if listErr != nil || slices.ContainsFunc(listed, func(m nvdb.Metadata) bool { return m.Codec != nvdb.None }) {
+		copies *= 1032 // the most that zlib gives for a byte
+	}
+	resource := nvdb.WithResource(alloc.Limit(tracker, copies*len(data)+512<<10))
 	grids, err := nvdb.Read(t.Context(), bytes.NewReader(data), resource)
 	piped, pipedErr := nvdb.Read(t.Context(), io.MultiReader(bytes.NewReader(data)), resource)
 	if len(grids) != len(piped) || (len(grids) == 0) != (err != nil) {
@@ -106,6 +115,9 @@ func checkNVDBFile(t *testing.T, data []byte) {
 	}
 	checkGridRefusal(t, err)
 	checkGridRefusal(t, pipedErr)
+	if err == nil && len(listed) != len(grids) {
+		t.Fatalf("%d grids are listed as %d: %v", len(grids), len(listed), listErr)
+	}
 	if err == nil {
 		var again bytes.Buffer
 		if err := nvdb.Write(t.Context(), &again, piped...); err != nil {
@@ -167,7 +179,7 @@ func walkAndClose(t *testing.T, g *grid.Grid) {
 	}
 	for c, index := range accessor.Voxels() {
 		voxels++
-		if index < 0 || accessor.Index(c) != index || !accessor.IsActive(c) {
+		if looked := accessor.Index(c); index < 0 || looked != index && (looked != -1 || info.Type == grid.TypeOnIndex) || !accessor.IsActive(c) {
 			t.Fatalf("voxel %v is listed with index %d, and looked up with %d", c, index, accessor.Index(c))
 		}
 		// These land on the slots beside the voxel's at each level, wrapping or not.

@@ -20,7 +20,7 @@ func truncatedf(format string, args ...any) error {
 
 // refusal turns a verdict of the validator into an error of Read.
 func refusal(err error) error {
-	if errors.Is(err, errors.ErrUnsupported) {
+	if err == nil || errors.Is(err, errors.ErrUnsupported) {
 		return err
 	}
 	return invalidf("%v", err)

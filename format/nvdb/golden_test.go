@@ -3,75 +3,67 @@ package nvdb_test
 import (
 	"bytes"
 	"crypto/sha256"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/voxtree/voxtree/format/nvdb"
+	"github.com/voxtree/voxtree/grid"
 	"github.com/voxtree/voxtree/internal/corpus"
+	"github.com/voxtree/voxtree/internal/layout"
+	"github.com/voxtree/voxtree/internal/model/golden"
 )
 
-// goldenFile is a file by one of the real writers, with what NanoVDB reads in it.
-type goldenFile struct {
-	File     string
-	Segments []struct{ Codec string }
-	Grids    []struct {
-		Name, Type string
-		Voxels     int    `json:"active_voxel_count"`
-		Digest     string `json:"buffer_sha256"`
-	}
-}
-
-// obstacle returns what Read must call unsupported, or "".
-func (f *goldenFile) obstacle() string {
-	if len(f.Segments) > 0 && f.Segments[0].Codec != "none" {
-		return map[string]string{"zip": "ZIP", "blosc": "Blosc"}[f.Segments[0].Codec] + " compression"
-	}
-	for _, g := range f.Grids {
-		if g.Type != "OnIndex" {
-			return "type " + g.Type
-		}
-	}
-	return ""
-}
-
 func TestGoldenFiles(t *testing.T) {
-	var manifest struct{ Files []goldenFile }
-	must(t, json.Unmarshal(corpus.Read(t, "golden/manifest.json"), &manifest))
-	for _, f := range manifest.Files {
-		if !strings.Contains(f.File, ".nvdb") {
-			continue
-		}
+	for _, f := range golden.Files(t) {
 		t.Run(f.File, func(t *testing.T) {
-			file := corpus.Read(t, "golden/"+f.File)
-			if obstacle := f.obstacle(); obstacle != "" {
-				_, err := nvdb.Read(t.Context(), bytes.NewReader(file))
-				wantError(t, err, errors.ErrUnsupported, obstacle+" is not supported")
-				return
-			}
+			file := f.Bytes(t)
 			grids := read(t, bytes.NewReader(file), nvdb.WithResource(tracked(t)))
-			if len(grids) != len(f.Grids) {
-				t.Fatalf("got %d grids, want %d", len(grids), len(f.Grids))
+			listed, err := nvdb.ReadMetadata(t.Context(), bytes.NewReader(file))
+			if len(grids) != len(f.Grids) || len(listed) != len(f.Grids) {
+				t.Fatalf("got %d grids and %d listed, want %d: %v", len(grids), len(listed), len(f.Grids), err)
 			}
 			for i, want := range f.Grids {
-				info, err := grids[i].Info(t.Context())
-				must(t, err)
-				digest := fmt.Sprintf("%x", sha256.Sum256(bytesOf(t, grids[i])))
-				if grids[i].Name() != want.Name || info.Voxels != want.Voxels || digest != want.Digest {
-					t.Errorf("got %q with %d voxels and digest %s, want %v", grids[i].Name(), info.Voxels, digest, want)
+				if m := listed[i]; m.Name != want.Name || string(m.Type) != want.Type || m.Size != want.Size {
+					t.Errorf("grid %d is listed as %+v", i, m)
 				}
+				// NanoVDB's reader numbers the grids through the file.
+				buffer := bytesOf(t, grids[i])
+				buffer = append(layout.Renumbered(buffer, want.Index, want.Count), buffer[layout.HeaderSize:]...)
+				if digest := fmt.Sprintf("%x", sha256.Sum256(buffer)); grids[i].Name() != want.Name || digest != want.Buffer {
+					t.Errorf("got %q with digest %s, want %q with %s", grids[i].Name(), digest, want.Name, want.Buffer)
+				}
+				checkProbes(t, buffer, want)
+				wantSameGrids(t, read(t, sources["pipe"](file), nvdb.OnlyIndex(i)), grids[i])
 			}
-			wantSameGrids(t, read(t, bytes.NewReader(fileOf(t, grids...))), grids...)
+			for _, codec := range codecs {
+				wantSameGrids(t, read(t, bytes.NewReader(packedFileOf(t, codec, grids...))), grids...)
+			}
 		})
 	}
+}
+
+func checkProbes(t *testing.T, buffer []byte, want golden.Grid) {
+	tree := layout.NewTree(buffer)
+	for _, probe := range want.Probes {
+		if value, active := tree.Value(probe.IJK); active != probe.Active || !bytes.Equal(value, golden.Value(t, want.Type, probe.Value)) {
+			t.Errorf("%v is %x, %t; want %s, %t", probe.IJK, value, active, probe.Value, probe.Active)
+		}
+	}
+}
+
+func TestThreeTypesInOneFile(t *testing.T) {
+	var grids []*grid.Grid
+	for _, name := range []string{"type_float", "type_vec3d", "name_long"} {
+		grids = append(grids, read(t, bytes.NewReader(corpus.Read(t, "golden/"+name+".nvdb.gz")))...)
+	}
+	wantEachAlone(t, append(grids, build(t, fewVoxels, grid.WithName("voxels")))...)
 }
 
 func TestWriteReproducesNanoVDBsFiles(t *testing.T) {
 	for _, name := range []string{
 		"p2g_onindex", "p2g_onindex_checksum", "p2g_onindex_wide",
 		"empty_onindex", "type_onindex", "onindex_stats", "onindex_tiles", "onindex_tiles_stats_channel",
+		"type_float", "type_vec4d", "type_fpn", "type_mask", "p2g_point_voxel8", "name_long",
 	} {
 		want := corpus.Read(t, "golden/"+name+".nvdb.gz")
 		if got := fileOf(t, read(t, bytes.NewReader(want))...); !bytes.Equal(got, want) {

@@ -68,8 +68,15 @@ func bytesOf(t testing.TB, g *grid.Grid) []byte {
 
 func fileOf(t testing.TB, grids ...*grid.Grid) []byte {
 	t.Helper()
+	return packedFileOf(t, nvdb.None, grids...)
+}
+
+var codecs = []nvdb.Codec{nvdb.None, nvdb.Zip, nvdb.Blosc}
+
+func packedFileOf(t testing.TB, codec nvdb.Codec, grids ...*grid.Grid) []byte {
+	t.Helper()
 	var file bytes.Buffer
-	must(t, nvdb.Write(t.Context(), &file, grids...))
+	must(t, nvdb.NewWriter(&file, nvdb.WithCodec(codec)).Write(t.Context(), grids...))
 	return file.Bytes()
 }
 

@@ -31,6 +31,7 @@ func TestGridsComeBackFromEveryContainer(t *testing.T) {
 		"one grid":         {fileOf(t, a), []*grid.Grid{a}},
 		"one segment":      {fileOf(t, a, b, c, a), []*grid.Grid{a, b, c, a}},
 		"several segments": {slices.Concat(fileOf(t, c), oldMagic(fileOf(t, b, a))), []*grid.Grid{c, b, a}},
+		"every codec":      {slices.Concat(packedFileOf(t, nvdb.Zip, a, c), fileOf(t, b), packedFileOf(t, nvdb.Blosc, c, b, a)), []*grid.Grid{a, c, b, c, b, a}},
 		"sloppy metadata":  {sloppy, []*grid.Grid{b, a, c}},
 		"raw":              {rawOf(t, b, a, c), []*grid.Grid{b, a, c}},
 		"raw buffers":      {slices.Concat(rawOf(t, a, b), rawOf(t, a)), []*grid.Grid{a, b, a}},
@@ -101,7 +102,7 @@ func TestReadPassesOnTheReadersFailure(t *testing.T) {
 func TestEveryPrefixIsTruncated(t *testing.T) {
 	empty, few := build(t, nil, grid.WithName("empty")), build(t, fewVoxels)
 	resource := nvdb.WithResource(tracked(t))
-	for _, file := range [][]byte{fileOf(t, empty, empty, few), rawOf(t, empty, empty, few)} {
+	for _, file := range [][]byte{fileOf(t, empty, empty, few), packedFileOf(t, nvdb.Zip, empty, few), packedFileOf(t, nvdb.Blosc, empty, few), rawOf(t, empty, empty, few)} {
 		for length := range file {
 			// The middle of the last grid is all alike to the reader.
 			if length > 3500 && length < len(file)-100 && length%4999 != 0 {
@@ -138,14 +139,14 @@ func TestDamagedFields(t *testing.T) {
 		{"file version", with(file, 11, 8), errors.ErrUnsupported, "version 64.9.2"},
 		{"no grids", with(file, 12, 0), grid.ErrInvalidGrid, "no grid"},
 		{"many grids", with(file, 12, 0xFF, 0xFF), grid.ErrInvalidGrid, "truncated"},
-		{"ZIP", with(file, 14, 1), errors.ErrUnsupported, "ZIP compression is not supported"},
-		{"Blosc", with(file, 14, 2), errors.ErrUnsupported, "Blosc compression is not supported"},
+		{"ZIP", with(file, 14, 1), grid.ErrInvalidGrid, "truncated"},
+		{"Blosc", with(file, 14, 2), grid.ErrInvalidGrid, "truncated"},
 		{"codec", with(file, 14, 3), grid.ErrInvalidGrid, "codec 3"},
 		{"size in the metadata", with(file, metadataAt+5, 1), grid.ErrInvalidGrid, "metadata"},
 		{"huge name", with(file, metadataAt+136, 0xFF, 0xFF, 0xFF, 0xFF), grid.ErrInvalidGrid, "truncated"},
 		{"longer name", with(file, metadataAt+136, 2), grid.ErrInvalidGrid, "magic"},
 		{"size in the grid", with(file, payloadAt+32, 1), grid.ErrInvalidGrid, "metadata"},
-		{"type", with(file, payloadAt+636, 1), errors.ErrUnsupported, "type Float"},
+		{"type", with(file, payloadAt+636, 1), grid.ErrInvalidGrid, "type Float"},
 		{"grid count, which renumbering resets", with(file, payloadAt+28, 2), grid.ErrInvalidGrid, "checksum"},
 		{"name of a renumbered grid", with(pair, second+40, 'x'), grid.ErrInvalidGrid, "grid 1: invalid grid: the checksum"},
 		{"last leaf", with(pair, len(pair)-1, 0xFF), grid.ErrInvalidGrid, "packed counts"},
@@ -193,7 +194,13 @@ func TestMemoryFollowsWhatTheInputHolds(t *testing.T) {
 }
 
 func TestEveryRefusedAllocationLeaksNothing(t *testing.T) {
-	file := fileOf(t, build(t, fewVoxels), build(t, scatteredVoxels()))
+	few, scattered := build(t, fewVoxels), build(t, scatteredVoxels())
+	for _, codec := range codecs {
+		refuseEachAllocation(t, codec, packedFileOf(t, codec, few, scattered))
+	}
+}
+
+func refuseEachAllocation(t *testing.T, codec nvdb.Codec, file []byte) {
 	for kind, source := range sources {
 		for n := 1; ; n++ {
 			refuser := alloctest.RefuseNth(tracked(t), n)
@@ -204,7 +211,7 @@ func TestEveryRefusedAllocationLeaksNothing(t *testing.T) {
 			}
 			must(t, err)
 			must(t, errors.Join(grids[0].Close(), grids[1].Close()))
-			if kind == "file" && n != 3 {
+			if kind == "file" && codec == nvdb.None && n != 3 {
 				t.Errorf("two grids of a file took %d allocations", n-1)
 			}
 			break

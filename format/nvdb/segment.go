@@ -1,4 +1,4 @@
-// Package nvdb reads and writes NanoVDB's .nvdb files of uncompressed OnIndex grids.
+// Package nvdb reads and writes NanoVDB's .nvdb files, with grids of any type.
 //
 // A file is a run of segments, each of them
 //
@@ -22,21 +22,32 @@ const (
 	pieceSize = 1 << 20
 )
 
-// codec says how a segment's payloads are compressed.
-type codec uint16
+// Codec says how the grids of a file are compressed.
+type Codec uint16
 
+// The codecs.
 const (
-	codecNone codec = iota
-	codecZIP
-	codecBlosc
+	None Codec = iota
+	// Zip is zlib, which makes the smallest files.
+	Zip
+	// Blosc is shuffled bytes and LZ4, which is several times as fast.
+	Blosc
 )
+
+// String returns "none", "zip" or "blosc".
+func (c Codec) String() string {
+	if c > Blosc {
+		return fmt.Sprintf("codec %d", uint16(c))
+	}
+	return [...]string{"none", "zip", "blosc"}[c]
+}
 
 // segmentHeader starts a segment.
 type segmentHeader struct {
 	Magic   uint64 // 0
 	Version uint32 // 8
 	Grids   uint16 // 12
-	Codec   codec  // 14
+	Codec   Codec  // 14
 }
 
 func (h *segmentHeader) validate() error {
@@ -46,25 +57,15 @@ func (h *segmentHeader) validate() error {
 			layout.VersionName(h.Version), errors.ErrUnsupported)
 	case h.Grids == 0:
 		return invalidf("a segment holds no grid")
+	case h.Codec > Blosc:
+		return invalidf("%v is none that NanoVDB knows", h.Codec)
 	}
-	switch h.Codec {
-	case codecNone:
-		return nil
-	case codecZIP:
-		return unsupportedCodec("ZIP")
-	case codecBlosc:
-		return unsupportedCodec("Blosc")
-	}
-	return invalidf("codec %d is none that NanoVDB knows", h.Codec)
+	return nil
 }
 
-func unsupportedCodec(name string) error {
-	return fmt.Errorf("%s compression is not supported; save the file without compression: %w", name, errors.ErrUnsupported)
-}
-
-// metadata repeats part of a grid's header, so that a file can be listed
+// record repeats part of a grid's header, so that a file can be listed
 // without its payloads. Warp leaves much of it 0, so a reader trusts the grid.
-type metadata struct {
+type record struct {
 	GridSize    uint64        // 0
 	PayloadSize uint64        // 8
 	NameHash    uint64        // 16
@@ -76,19 +77,18 @@ type metadata struct {
 	NameSize    uint32        // 136: with the NUL
 	NodeCount   [4]uint32     // 140: leaves, lowers, uppers, root
 	TileCount   [3]uint32     // 156
-	Codec       codec         // 168
+	Codec       Codec         // 168
 	BlindCount  uint16        // 170
 	Version     uint32        // 172
 }
 
-// metadataOf describes a valid grid that is stored uncompressed.
-func metadataOf(buffer []byte, name string) metadata {
-	h := layout.At[layout.Header](buffer, 0)
-	m := metadata{
+// recordOf describes a grid that is stored uncompressed.
+func recordOf(h *layout.Header, box layout.Box, name string) record {
+	m := record{
 		GridSize: h.Size, PayloadSize: h.Size, NameHash: nameHash(name), Voxels: h.Voxels, Type: h.Type, Class: h.Class,
-		WorldBox: h.WorldBox, IndexBox: layout.At[layout.Root](buffer, h.Offset(layout.RootLevel)).Box, VoxelSize: h.VoxelSize,
+		WorldBox: h.WorldBox, IndexBox: box, VoxelSize: h.VoxelSize,
 		NameSize: uint32(len(name) + 1), NodeCount: [4]uint32{layout.RootLevel: 1}, TileCount: h.TileCount,
-		Codec: codecNone, BlindCount: uint16(min(h.BlindCount, math.MaxUint16)), Version: h.Version,
+		Codec: None, BlindCount: uint16(min(h.BlindCount, math.MaxUint16)), Version: h.Version,
 	}
 	copy(m.NodeCount[:], h.NodeCount[:])
 	return m

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/voxtree/voxtree/format/kitti"
+	"github.com/voxtree/voxtree/format/nvdb"
 	"github.com/voxtree/voxtree/grid"
 	"github.com/voxtree/voxtree/internal/corpus"
 )
@@ -43,16 +44,16 @@ func listingOf(t *testing.T, g *grid.Grid) listing {
 func warpPython(t *testing.T) string {
 	python := os.Getenv("VOXTREE_PYTHON")
 	if python == "" {
-		t.Skip("set VOXTREE_PYTHON to a Python interpreter that has NVIDIA Warp (conda-forge's warp-lang) to run this test")
+		t.Skip("set VOXTREE_PYTHON to a Python interpreter that has NVIDIA Warp (conda-forge's warp-lang and python-blosc) to run this test")
 	}
 	return python
 }
 
 // wantWarpToAgree writes the grids to one file, and compares what Warp finds there.
-func wantWarpToAgree(t *testing.T, python string, grids ...*grid.Grid) {
+func wantWarpToAgree(t *testing.T, python string, codec nvdb.Codec, grids ...*grid.Grid) {
 	folder := t.TempDir()
 	file, result := filepath.Join(folder, "grids.nvdb"), filepath.Join(folder, "listing.json")
-	must(t, os.WriteFile(file, fileOf(t, grids...), 0o600))
+	must(t, os.WriteFile(file, packedFileOf(t, codec, grids...), 0o600))
 	if output, err := exec.CommandContext(t.Context(), python, "testdata/warp_list.py", file, result).CombinedOutput(); err != nil {
 		t.Fatalf("Warp failed: %v\n%s", err, output)
 	}
@@ -98,7 +99,9 @@ func TestWarpReadsGeneratedClouds(t *testing.T) {
 		g, err := engine.FromPoints(t.Context(), grid.Rows(c.points, 3), c.transform, grid.WithName(c.name), grid.WithChecksum())
 		grids = append(grids, closeLater(t, g, err))
 	}
-	wantWarpToAgree(t, python, grids...)
+	for _, codec := range codecs {
+		t.Run(codec.String(), func(t *testing.T) { wantWarpToAgree(t, python, codec, grids...) })
+	}
 }
 
 func TestWarpReadsAKITTIScan(t *testing.T) {
@@ -120,5 +123,5 @@ func TestWarpReadsAKITTIScan(t *testing.T) {
 	if info.Voxels != 50121 || info.Leaves != 3782 {
 		t.Errorf("the scan has %d voxels in %d leaves, want 50121 in 3782", info.Voxels, info.Leaves)
 	}
-	wantWarpToAgree(t, python, g)
+	wantWarpToAgree(t, python, nvdb.None, g)
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/binary"
 	"hash/crc32"
+
+	"github.com/voxtree/voxtree/internal/parallel"
 )
 
 const (
@@ -22,7 +24,7 @@ func HeadChecksum(grid []byte, headEnd int) uint32 {
 func TailChecksum(ctx context.Context, rest []byte) (uint32, error) {
 	pieces := len(rest) / checksumPiece
 	sums := make([]byte, 4*pieces)
-	err := inRuns(ctx, pieces, len(rest), func(from, to int) error {
+	err := parallel.Runs(ctx, pieces, len(rest), func(from, to int) error {
 		for i := from; i < to; i++ {
 			piece := rest[i*checksumPiece:]
 			if i < pieces-1 {

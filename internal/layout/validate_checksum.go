@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"unsafe"
+
+	"github.com/voxtree/voxtree/internal/parallel"
 )
 
 // headEnd returns where the head checksum stops and the tail checksum starts.
@@ -50,7 +52,7 @@ func (c *treeChecker) checkNodeChecksums() error {
 	for level := UpperLevel; level >= LeafLevel; level-- {
 		nodes := &c.levels[level]
 		sums := make([]uint32, nodes.count)
-		if err := inRuns(c.ctx, nodes.count, nodes.offset(nodes.count)-nodes.first, func(from, to int) error {
+		if err := parallel.Runs(c.ctx, nodes.count, nodes.offset(nodes.count)-nodes.first, func(from, to int) error {
 			for i := from; i < to; i++ {
 				sums[i] = crc32.ChecksumIEEE(c.grid[nodes.offset(i):nodes.offset(i+1)])
 			}

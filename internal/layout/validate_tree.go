@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/voxtree/voxtree/internal/parallel"
 )
 
 const (
@@ -70,7 +72,8 @@ func (c *treeChecker) checkTree() error {
 	}
 	for level := LowerLevel; level <= UpperLevel; level++ {
 		nodes := c.found[level]
-		if err := inParallel(c.ctx, len(nodes), len(c.grid), func(i int) error { return c.checkBranch(level, &nodes[i]) }); err != nil {
+		check := func(_, i int) error { return c.checkBranch(level, &nodes[i]) }
+		if err := parallel.Each(c.ctx, parallel.Workers(len(nodes), len(c.grid)), len(nodes), check); err != nil {
 			return err
 		}
 	}

@@ -20,6 +20,8 @@ type Grid struct {
 	Name, Type, Class    string
 	Flags                uint32
 	Size                 int         `json:"grid_size"`
+	Index                int         `json:"grid_index"`
+	Count                int         `json:"grid_count"`
 	Nodes                [3]int      `json:"node_count"`
 	Voxels               int         `json:"active_voxel_count"`
 	LeafVoxels           int         `json:"leaf_voxel_count"`
