@@ -111,8 +111,6 @@ func TestFailedBuildLeavesTheOutputAsItWas(t *testing.T) {
 		voxtree(t, "build --voxel-size 1 -o out.nvdb good.ply", input).fails(exitFailure, input, want)
 	}
 	const good = "build good.ply --voxel-size 1 -o out.nvdb "
-	voxtree(t, good+"--codec zip").fails(exitFailure, "not supported", "--codec none")
-	voxtree(t, good+"--codec blosc").fails(exitFailure, "not supported", "--codec none")
 	voxtree(t, good+"--alloc-log absent/log.csv").fails(exitFailure, "absent/log.csv", "create its folder")
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()

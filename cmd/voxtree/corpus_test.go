@@ -8,7 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
 	"github.com/voxtree/voxtree/internal/corpus"
+	"github.com/voxtree/voxtree/internal/gridfile"
 )
 
 func manifest[Entry any](t *testing.T, folder string) []Entry {
@@ -69,20 +73,14 @@ func voxelSum(t *testing.T, file string) (sum [3]int64) {
 }
 
 type goldenFile struct {
-	File     string
-	Segments []struct{ Codec string }
-	Grids    []map[string]any
+	File  string
+	Grids []map[string]any
 }
 
-func (f goldenFile) isSupported() bool {
-	return !slices.ContainsFunc(f.Segments, func(s struct{ Codec string }) bool { return s.Codec != "none" }) &&
-		!slices.ContainsFunc(f.Grids, func(g map[string]any) bool { return g["type"] != "OnIndex" })
-}
-
-func TestInfoAgreesWithNanoVDB(t *testing.T) {
+func TestInfoAgreesWithNanoVDBInEveryCodec(t *testing.T) {
 	agreed := 0
 	for _, f := range manifest[goldenFile](t, "golden") {
-		if !strings.Contains(f.File, ".nvdb") || !f.isSupported() {
+		if !strings.Contains(f.File, ".nvdb") {
 			continue
 		}
 		agreed++
@@ -90,18 +88,35 @@ func TestInfoAgreesWithNanoVDB(t *testing.T) {
 			contents := corpus.Read(t, "golden/"+f.File)
 			inEmptyFolder(t)
 			put(t, "in.nvdb", contents)
-			got := parsed[goldenFile](voxtree(t, "info --json --digest in.nvdb")).Grids
-			if len(got) != len(f.Grids) {
-				t.Fatalf("got %d grids, want %d", len(got), len(f.Grids))
+			f.check(t, "in.nvdb")
+			for i, g := range parsed[validReport](voxtree(t, "validate --json in.nvdb")).Grids {
+				equal[any](t, "checksum", g.Checksum, f.Grids[i]["checksum_mode"])
 			}
-			for i, want := range f.Grids {
-				for _, key := range strings.Fields("name type class map node_count active_voxel_count index_bbox world_bbox coords_sha256 values_sha256") {
-					equal(t, key, got[i][key], want[key])
-				}
+			for _, codec := range gridfile.Codecs {
+				voxtree(t, "convert in.nvdb -o out.nvdb --codec "+codec).succeeds()
+				f.check(t, "out.nvdb")
 			}
 		})
 	}
 	if agreed == 0 {
-		t.Fatal("the manifest lists no uncompressed OnIndex file")
+		t.Fatal("the manifest lists no .nvdb file")
+	}
+}
+
+func (f goldenFile) check(t *testing.T, path string) {
+	got := parsed[goldenFile](voxtree(t, "info --json --digest", path)).Grids
+	if len(got) != len(f.Grids) {
+		t.Fatalf("got %d grids, want %d", len(got), len(f.Grids))
+	}
+	for i, want := range f.Grids {
+		for _, key := range strings.Fields("name type class map node_count active_voxel_count leaf_voxel_count index_bbox world_bbox grid_size coords_sha256 values_sha256") {
+			equal(t, key, got[i][key], want[key])
+		}
+		// The manifest gives a float32 nine digits, and has statistics that no flag vouches for.
+		for _, key := range strings.Fields("background min max avg stddev") {
+			if value, given := got[i][key]; given && !cmp.Equal(value, want[key], cmpopts.EquateApprox(1e-7, 0)) {
+				t.Errorf("%s is %v, want %v", key, value, want[key])
+			}
+		}
 	}
 }

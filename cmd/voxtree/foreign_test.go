@@ -29,7 +29,7 @@ func operateOnGolden(t *testing.T, backend string) {
 			inEmptyFolder(t)
 			put(t, "theirs.nvdb", contents)
 			ours := sketch{voxels: voxelsIn(t, "theirs.nvdb"), checksum: checksum}
-			must(t, eachGrid(t.Context(), "theirs.nvdb", 0, func(g *grid.Grid) error {
+			must(t, new(gridInput).each(t.Context(), "theirs.nvdb", func(g *grid.Grid) error {
 				ours.name, ours.transform = g.Name(), g.Transform()
 				return nil
 			}))

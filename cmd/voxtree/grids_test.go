@@ -78,7 +78,7 @@ func gives(t *testing.T, line string, want ...sketch) outcome {
 
 func voxelsIn(t *testing.T, file string) (all voxels) {
 	t.Helper()
-	must(t, eachGrid(t.Context(), file, 0, func(g *grid.Grid) error {
+	must(t, new(gridInput).each(t.Context(), file, func(g *grid.Grid) error {
 		accessor, err := g.Accessor()
 		must(t, err)
 		for c := range accessor.Voxels() {

@@ -30,7 +30,8 @@ func TestNamesCannotControlTheTerminal(t *testing.T) {
 	const name = "é\x1b[2J\a\r\n\x7f\u009b\u202e\U000e0001\"\\\xff"
 	put(t, "in.ply", plyOf(grid.Vec3{}))
 	voxtree(t, "build in.ply --voxel-size 1 -o out.nvdb --name", name).succeeds()
-	for _, o := range []outcome{voxtree(t, "info out.nvdb"), voxtree(t, "info out.nvdb --json"), voxtree(t, "info", name), voxtree(t, "", name)} {
+	for _, o := range []outcome{voxtree(t, "info out.nvdb"), voxtree(t, "info out.nvdb --json"), voxtree(t, "info", name),
+		voxtree(t, "validate out.nvdb"), voxtree(t, "validate out.nvdb --json"), voxtree(t, "convert out.nvdb --grid other -o a.ply"), voxtree(t, "", name)} {
 		printed := o.stdout + o.stderr
 		mentions(t, printed, "é")
 		if !utf8.ValidString(printed) || strings.ContainsFunc(printed, func(r rune) bool { return !unicode.IsGraphic(r) && r != '\n' }) {

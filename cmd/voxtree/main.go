@@ -62,7 +62,7 @@ func newRoot(c *console) *cobra.Command {
 	root.SetErr(c.stderr)
 	root.PersistentFlags().BoolVar(&c.json, "json", false, "print results as JSON")
 	root.PersistentFlags().BoolVarP(&c.quiet, "quiet", "q", false, "print no notes and no closing line")
-	root.AddCommand(newDemo(c), newBuild(c), newInfo(c), newDiff(c), newDevices(c), newBench(c))
+	root.AddCommand(newDemo(c), newBuild(c), newInfo(c), newValidate(c), newConvert(c), newDiff(c), newDevices(c), newBench(c))
 	root.AddCommand(newOperators(c)...)
 	return root
 }

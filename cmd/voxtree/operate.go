@@ -149,7 +149,7 @@ func (j *operatorJob) survey(ctx context.Context, o operands) (checksum bool, er
 			return false, err
 		}
 		j.summary.InputVoxels += info.Voxels
-		checksum = checksum || extras.HasChecksum
+		checksum = checksum || extras.ChecksumMode != "none"
 		if extras.BlindArrays > 0 {
 			j.notes = append(j.notes, fmt.Sprintf("%s has %s of blind data, which the result lacks: its voxels are numbered anew",
 				o.label(i), counted(extras.BlindArrays, "array", "arrays")))

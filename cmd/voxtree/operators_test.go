@@ -138,7 +138,6 @@ func TestFailedOperatorLeavesTheOutputAsItWas(t *testing.T) {
 		"refine edge.nvdb":                              {"grid 1 of edge.nvdb", "int32", "smaller --factor"},
 		"merge a.nvdb cut.nvdb":                         {"cut.nvdb", "truncated"},
 		"erode absent.nvdb":                             {"absent.nvdb", "check the name"},
-		"coarsen a.nvdb --codec zip":                    {"--codec none"},
 		"coarsen a.nvdb --memory-limit 1MiB":            {"a.nvdb", "limit of 1 MiB", "raise --memory-limit"},
 		"refine a.nvdb --factor 99 --memory-limit 4MiB": {"a.nvdb", "limit of 4 MiB", "smaller --factor, or raise --memory-limit"},
 	} {

@@ -2,17 +2,17 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"path/filepath"
+	"io"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/voxtree/voxtree/format/nvdb"
 	"github.com/voxtree/voxtree/grid"
 	"github.com/voxtree/voxtree/internal/atomicfile"
+	"github.com/voxtree/voxtree/internal/backend"
+	"github.com/voxtree/voxtree/internal/gridfile"
 )
 
 // gridOutput is the -o and --codec of a verb that makes a grid. With no path
@@ -21,40 +21,48 @@ type gridOutput struct {
 	path  pathFlag
 	codec string
 	file  *atomicfile.File
+	// alsoTakes has the extensions that the verb writes besides those of grid files.
+	alsoTakes []string
 }
 
-// foreignExtensions promise a reader something other than a .nvdb file.
-var foreignExtensions = []string{".vdb", ".ply", ".las", ".laz", ".pcd", ".bin", ".obj", ".stl", ".csv", ".npy", ".png", ".gz"}
+// knownExtensions promise a reader a format, so a verb either writes that or refuses.
+var knownExtensions = []string{".vdb", ".ply", ".las", ".laz", ".pcd", ".bin", ".obj", ".stl", ".csv", ".npy", ".png", ".gz"}
+
+func (o *gridOutput) extensions() []string { return append(gridfile.Extensions(), o.alsoTakes...) }
+
+func (o *gridOutput) kinds() string { return strings.Join(o.extensions(), " or ") }
 
 func (o *gridOutput) addTo(verb *cobra.Command) {
-	verb.Flags().VarP(&o.path, "output", "o", "the .nvdb file to write")
-	addChoice(verb, &o.codec, "codec", "compression of the file; only none is supported", "none", "zip", "blosc")
+	verb.Flags().VarP(&o.path, "output", "o", fmt.Sprintf("the %s file to write", o.kinds()))
+	addChoice(verb, &o.codec, "codec", "compression of the file: zip is smaller, blosc faster", gridfile.Codecs...)
 }
 
 // require refuses a call without -o.
 func (o *gridOutput) require() error {
 	if o.path == "" {
-		return errors.New("give -o, the .nvdb file to write")
+		return fmt.Errorf("give -o, the %s file to write", o.kinds())
 	}
 	return nil
 }
 
-// checkWith finds a wrong call, in the engine's flags too.
-func (o *gridOutput) checkWith(engine *engineFlags, inputs []string) error {
+// check finds a wrong call.
+func (o *gridOutput) check(inputs []string) error {
 	if err := checkApart("-o", o.path, inputs); err != nil {
 		return err
 	}
-	if extension := strings.ToLower(filepath.Ext(string(o.path))); slices.Contains(foreignExtensions, extension) {
-		return fmt.Errorf("%s: writing a %s file is not supported; end the name with .nvdb", o.path, extension)
+	if extension := gridfile.Extension(string(o.path)); slices.Contains(knownExtensions, extension) && !slices.Contains(o.extensions(), extension) {
+		return fmt.Errorf("%s: this verb writes no %s file; end the name with %s", o.path, extension, o.kinds())
 	}
-	return engine.check(append([]string{string(o.path)}, inputs...)...)
+	return nil
+}
+
+// checkWith is check for a verb with an engine, whose flags it checks too.
+func (o *gridOutput) checkWith(engine *engineFlags, inputs []string) error {
+	return backend.First(o.check(inputs), engine.check(append([]string{string(o.path)}, inputs...)...))
 }
 
 // probe finds, before the long work, what would make write fail.
 func (o *gridOutput) probe() error {
-	if o.codec != "none" {
-		return fmt.Errorf("--codec %s is not supported; use --codec none", o.codec)
-	}
 	if o.path == "" {
 		return nil
 	}
@@ -62,14 +70,19 @@ func (o *gridOutput) probe() error {
 }
 
 // write saves host grids under a temporary name, until commit or discard.
-func (o *gridOutput) write(ctx context.Context, grids ...*grid.Grid) (err error) {
+func (o *gridOutput) write(ctx context.Context, grids ...*grid.Grid) error {
+	return o.fill(func(w io.Writer) error { return gridfile.Write(ctx, w, string(o.path), o.codec, grids) })
+}
+
+// fill is write for any contents.
+func (o *gridOutput) fill(contents func(io.Writer) error) (err error) {
 	if o.path == "" {
 		return nil
 	}
 	if o.file, err = atomicfile.Create(string(o.path)); err != nil {
 		return err
 	}
-	return nvdb.Write(ctx, o.file, grids...)
+	return contents(o.file)
 }
 
 func (o *gridOutput) commit(ctx context.Context) error {

@@ -1,17 +1,14 @@
 package gridinfo
 
 import (
-	"context"
-	"math/bits"
-
 	"github.com/voxtree/voxtree/grid"
-	"github.com/voxtree/voxtree/internal/backend"
 	"github.com/voxtree/voxtree/internal/layout"
 )
 
 // Extras is what a grid holds that an operator does not pass on.
 type Extras struct {
-	HasChecksum bool
+	// ChecksumMode is "none", "partial" or "full".
+	ChecksumMode string
 	// BlindArrays counts the arrays of blind data, less the one of a long name.
 	BlindArrays int
 	HasLongName bool
@@ -25,27 +22,17 @@ func ExtrasOf(g *grid.Grid) (Extras, error) {
 	}
 	header := layout.At[layout.Header](block.Bytes(), 0)
 	extras := Extras{
-		HasChecksum: header.ChecksumHead != layout.NoChecksum || header.ChecksumTail != layout.NoChecksum,
-		BlindArrays: int(header.BlindCount),
-		HasLongName: len(g.Name()) > layout.MaxName,
+		ChecksumMode: "none",
+		BlindArrays:  int(header.BlindCount),
+		HasLongName:  len(g.Name()) > layout.MaxName,
+	}
+	if header.ChecksumTail != layout.NoChecksum {
+		extras.ChecksumMode = "full"
+	} else if header.ChecksumHead != layout.NoChecksum {
+		extras.ChecksumMode = "partial"
 	}
 	if extras.HasLongName {
 		extras.BlindArrays--
 	}
 	return extras, nil
-}
-
-// VoxelsInTiles counts the active voxels of a host grid that lie in no leaf.
-func VoxelsInTiles(ctx context.Context, g *grid.Grid) (int, error) {
-	accessor, err := g.Accessor()
-	if err != nil {
-		return 0, err
-	}
-	info, err := g.Info(ctx)
-	for leaf := range accessor.Leaves() {
-		for _, word := range leaf.Mask {
-			info.Voxels -= bits.OnesCount64(word)
-		}
-	}
-	return info.Voxels, backend.First(err, accessor.Close())
 }

@@ -4,9 +4,9 @@ package gridinfo
 import (
 	"context"
 	"encoding/json"
-	"math"
 
 	"github.com/voxtree/voxtree/grid"
+	"github.com/voxtree/voxtree/internal/backend"
 )
 
 // Description is a grid's figures, with their JSON keys.
@@ -17,11 +17,14 @@ type Description struct {
 	Map       Map    `json:"map"`
 	VoxelSize Floats `json:"voxel_size"`
 	// NodeCount is leaves, lower nodes and upper nodes.
-	NodeCount [3]int      `json:"node_count"`
-	Voxels    int         `json:"active_voxel_count"`
-	IndexBox  [2][3]int32 `json:"index_bbox"`
-	WorldBox  [2]Floats   `json:"world_bbox"`
-	Size      int         `json:"grid_size"`
+	NodeCount  [3]int      `json:"node_count"`
+	Voxels     int         `json:"active_voxel_count"`
+	LeafVoxels int         `json:"leaf_voxel_count"`
+	IndexBox   [2][3]int32 `json:"index_bbox"`
+	WorldBox   [2]Floats   `json:"world_bbox"`
+	Size       int         `json:"grid_size"`
+	Blind      []Blind     `json:"blind"`
+	Summary
 	Digests
 }
 
@@ -43,32 +46,38 @@ type Floats []float64
 
 // MarshalJSON writes null for NaN and the infinities, which JSON lacks.
 func (f Floats) MarshalJSON() ([]byte, error) {
-	finite := make([]*float64, len(f))
+	numbers := make([]number, len(f))
 	for i, v := range f {
-		if !math.IsNaN(v) && !math.IsInf(v, 0) {
-			finite[i] = &v
-		}
+		numbers[i] = number{v, 64}
 	}
-	return json.Marshal(finite)
+	return json.Marshal(numbers)
 }
 
-// Describe returns all but the digests of a grid.
+// Describe returns all but the digests of a host grid.
 func Describe(ctx context.Context, g *grid.Grid) (Description, error) {
 	info, err := g.Info(ctx)
 	if err != nil {
+		return Description{}, err
+	}
+	summary, summaryErr := summaryOf(g, &info)
+	blind, err := blindOf(ctx, g)
+	if err = backend.First(summaryErr, err); err != nil {
 		return Description{}, err
 	}
 	t, low, high := g.Transform(), info.Bounds.Min, info.Bounds.Max
 	size := t.VoxelSize()
 	return Description{
 		Name: g.Name(), Type: string(info.Type), Class: string(info.Class),
-		Map:       MapOf(t),
-		VoxelSize: size[:],
-		NodeCount: [3]int{info.Leaves, info.LowerNodes, info.UpperNodes},
-		Voxels:    info.Voxels,
-		IndexBox:  [2][3]int32{{low.X, low.Y, low.Z}, {high.X, high.Y, high.Z}},
-		WorldBox:  [2]Floats{info.WorldMin[:], info.WorldMax[:]},
-		Size:      g.Size(),
+		Map:        MapOf(t),
+		VoxelSize:  size[:],
+		NodeCount:  [3]int{info.Leaves, info.LowerNodes, info.UpperNodes},
+		Voxels:     info.Voxels,
+		IndexBox:   [2][3]int32{{low.X, low.Y, low.Z}, {high.X, high.Y, high.Z}},
+		WorldBox:   [2]Floats{info.WorldMin[:], info.WorldMax[:]},
+		Size:       g.Size(),
+		LeafVoxels: info.Voxels - info.TileVoxels,
+		Blind:      blind,
+		Summary:    summary,
 	}, nil
 }
 

@@ -74,6 +74,9 @@ func (t *Tree) leafValue(offset, slot int) []byte {
 	return hold(&t.decoded, value, f.ValueSize())
 }
 
+// LeafValue is Value for a slot of one of the tree's leaves.
+func (t *Tree) LeafValue(leaf *Leaf, slot int) []byte { return t.leafValue(t.OffsetOf(leaf), slot) }
+
 // LeafValues writes the values of all LeafSlots voxels of one of the tree's leaves to dst.
 func (t *Tree) LeafValues(leaf *Leaf, dst []byte) {
 	f, offset := t.format, t.OffsetOf(leaf)

@@ -3,26 +3,14 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
-	"github.com/voxtree/voxtree/format/nvdb"
 	"github.com/voxtree/voxtree/grid"
 	"github.com/voxtree/voxtree/internal/backend"
-	"github.com/voxtree/voxtree/internal/gridinfo"
-	"github.com/voxtree/voxtree/internal/infile"
+	"github.com/voxtree/voxtree/internal/gridfile"
 	"github.com/voxtree/voxtree/internal/rig"
 )
-
-// readGrids returns the grids of a file, which the caller closes.
-func readGrids(ctx context.Context, path string, limit sizeFlag, options ...nvdb.ReadOption) (grids []*grid.Grid, err error) {
-	err = infile.Read(ctx, path, func(file io.Reader) (err error) {
-		grids, err = nvdb.Read(ctx, file, options...)
-		return withMemoryRemedy(err, limit)
-	})
-	return grids, err
-}
 
 func closeAll(grids []*grid.Grid) (err error) {
 	for _, g := range grids {
@@ -59,14 +47,14 @@ func (o operands) where(files string) string {
 // eachOperands reads all files, and lends use their first grids, then their
 // second ones, and so on.
 func eachOperands(ctx context.Context, r *rig.Rig, paths []string, limit sizeFlag, use func(operands) error) (err error) {
-	var options []nvdb.ReadOption
+	var settings gridfile.ReadSettings
 	if r.Resource.Space().IsHost() { // then the inputs lie in the backend's memory, and count
-		options = append(options, nvdb.WithResource(r.Resource))
+		settings.Resource = r.Resource
 	}
 	files := make([][]*grid.Grid, len(paths))
 	defer func() { err = backend.First(err, closeAll(slices.Concat(files...))) }()
 	for i, path := range paths {
-		if files[i], err = readGrids(ctx, path, limit, options...); err != nil {
+		if files[i], err = readGrids(ctx, path, limit, settings); err != nil {
 			return err
 		}
 		if len(files[i]) != len(files[0]) {
@@ -110,12 +98,12 @@ func (o operands) lend(ctx context.Context, engine *grid.Engine, use func([]*gri
 // checkTiles refuses what the engine would, but names the file.
 func (o operands) checkTiles(ctx context.Context) error {
 	for i, g := range o.grids {
-		inTiles, err := gridinfo.VoxelsInTiles(ctx, g)
+		info, err := g.Info(ctx)
 		if err != nil {
 			return err
 		}
-		if inTiles > 0 {
-			return fmt.Errorf("%s has %s voxels in active tiles, which are not supported; have its writer turn the tiles into leaves", o.label(i), grouped(inTiles))
+		if info.TileVoxels > 0 {
+			return fmt.Errorf("%s has %s voxels in active tiles, which are not supported; have its writer turn the tiles into leaves", o.label(i), grouped(info.TileVoxels))
 		}
 	}
 	return nil

@@ -1,0 +1,75 @@
+// Package gridfile reads and writes the files of grids that a user names, each in
+// the format of its extension.
+package gridfile
+
+import (
+	"context"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/voxtree/voxtree/alloc"
+	"github.com/voxtree/voxtree/grid"
+	"github.com/voxtree/voxtree/internal/infile"
+)
+
+// Codecs are the names of the kinds of compression. The first is the default.
+var Codecs = []string{"none", "zip", "blosc"}
+
+// ReadSettings say how to read a file. The zero value reads all its grids.
+type ReadSettings struct {
+	// Resource, unless it is nil, gives the grids' host memory.
+	Resource alloc.Resource
+	// Allowance raises the format's own limit on the decoded size, if it is higher.
+	Allowance int
+	// Index or Name, unless nil, picks one grid.
+	Index *int
+	Name  *string
+}
+
+// format is a kind of file that holds grids.
+type format struct {
+	extension string
+	read      func(ctx context.Context, r io.Reader, settings ReadSettings) ([]*grid.Grid, error)
+	write     func(ctx context.Context, w io.Writer, codec string, grids []*grid.Grid) error
+}
+
+// formats starts with the one for a name that does not tell, such as a pipe's.
+var formats = []format{
+	{".nvdb", readNVDB, writeNVDB},
+}
+
+// Extension returns that of a path, in lower case.
+func Extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
+
+// Extensions returns those of the formats.
+func Extensions() (extensions []string) {
+	for _, f := range formats {
+		extensions = append(extensions, f.extension)
+	}
+	return extensions
+}
+
+func formatOf(path string) format {
+	for _, f := range formats {
+		if f.extension == Extension(path) {
+			return f
+		}
+	}
+	return formats[0]
+}
+
+// Read returns the validated host grids of a file, which the caller closes. An
+// error starts with the path.
+func Read(ctx context.Context, path string, settings ReadSettings) (grids []*grid.Grid, err error) {
+	err = infile.Read(ctx, path, func(file io.Reader) (err error) {
+		grids, err = formatOf(path).read(ctx, file, settings)
+		return err
+	})
+	return grids, err
+}
+
+// Write writes host grids to w, in the format for path and with one of Codecs.
+func Write(ctx context.Context, w io.Writer, path, codec string, grids []*grid.Grid) error {
+	return formatOf(path).write(ctx, w, codec, grids)
+}
