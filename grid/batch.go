@@ -44,12 +44,13 @@ func (e *Engine) Stack(ctx context.Context, grids ...*Grid) (*Grid, error) {
 			}
 			parts, headers = append(parts, more...), append(headers, g.headers...)
 		}
+		op.longNames = stackedNames(grids)
 		return op.newChain(parts, headers).finish()
 	})
 }
 
-// Member returns a copy of member i of a batch, as a grid of its own. It has a
-// checksum if the batch has.
+// Member returns a copy of member i of a batch, as a grid of its own. It keeps
+// its values and blind data, and has a checksum if the batch has.
 func (e *Engine) Member(ctx context.Context, g *Grid, i int) (*Grid, error) {
 	return e.operate(ctx, "member", func(op *operation) (*Grid, error) {
 		if err := op.holdGrid(g); err != nil {
@@ -58,6 +59,10 @@ func (e *Engine) Member(ctx context.Context, g *Grid, i int) (*Grid, error) {
 		if i < 0 || i >= g.Len() {
 			return nil, fmt.Errorf("there is no member %d in a batch of %d; give 0 to %d", i, g.Len(), g.Len()-1)
 		}
+		if g.Type() != TypeOnIndex || g.offsets[i+1]-g.offsets[i] != g.counts[i].Size() {
+			return op.copyMember(g, i)
+		}
+		op.nameAll(g.longNames[i], 1)
 		// A copy of the header, so that the member does not pin those of the whole batch.
 		headers := []layout.Header{g.headers[i]}
 		var built backend.Grids

@@ -2,8 +2,8 @@ package grid
 
 import (
 	"context"
-	"fmt"
 
+	"github.com/voxtree/voxtree/alloc"
 	"github.com/voxtree/voxtree/internal/backend"
 	"github.com/voxtree/voxtree/internal/layout"
 )
@@ -25,11 +25,8 @@ type BlindInfo struct {
 
 // BlindData lists the blind data of a grid that is no batch.
 func (g *Grid) BlindData(ctx context.Context) ([]BlindInfo, error) {
-	if err := g.check(); err != nil {
+	if err := backend.First(g.check(), checkSingleForBlindData(g)); err != nil {
 		return nil, err
-	}
-	if g.Len() > 1 {
-		return nil, fmt.Errorf("the grid is a batch of %d, and blind data belongs to one grid; take it out with Engine.Member", g.Len())
 	}
 	if err := g.storage.hold(); err != nil {
 		return nil, err
@@ -54,7 +51,7 @@ func (g *Grid) blindArrays(ask func(question func(*operation) error) error) (arr
 	if g.storage.space.IsHost() {
 		arrays = layout.BlindArrays(g.memberBytes(0))
 	} else if err := ask(func(op *operation) (err error) {
-		arrays, err = op.fetchBlindArrays(g)
+		_, arrays, err = op.fetchBlindArrays(g.storage.block)
 		return err
 	}); err != nil {
 		return nil, err
@@ -63,16 +60,17 @@ func (g *Grid) blindArrays(ask func(question func(*operation) error) error) (arr
 	return arrays, nil
 }
 
-func (op *operation) fetchBlindArrays(g *Grid) ([]layout.BlindArray, error) {
+// fetchBlindArrays waits for the header and the blind entries of the grid that starts a block.
+func (op *operation) fetchBlindArrays(grid alloc.Block) (*layout.Header, []layout.BlindArray, error) {
 	start := make([]byte, layout.HeaderSize)
-	if err := op.fetch(start, g, 0); err != nil {
-		return nil, err
+	if err := op.fetchFrom(start, grid, 0); err != nil {
+		return nil, nil, err
 	}
 	header := layout.At[layout.Header](start, 0)
 	offset, size := header.BlindTable()
 	table := make([]byte, size)
-	if err := op.fetch(table, g, offset); err != nil {
-		return nil, err
+	if err := op.fetchFrom(table, grid, offset); err != nil {
+		return nil, nil, err
 	}
-	return header.BlindArrays(table), nil
+	return header, header.BlindArrays(table), nil
 }

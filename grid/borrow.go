@@ -105,7 +105,9 @@ func (c *contents) addMember(ctx context.Context, buffer []byte) (*layout.Header
 	} else if c.format.Type != h.Type {
 		return nil, fmt.Errorf("it has type %s, and a batch has one type, here %s: %w", layout.TypeName(h.Type), layout.TypeName(c.format.Type), errors.ErrUnsupported)
 	}
-	c.headers = append(c.headers, layout.NewHeader(shortened(layout.Name(buffer)), h.Map))
+	name := layout.Name(buffer)
+	c.longNames = c.longNames.add(len(c.headers), name)
+	c.headers = append(c.headers, layout.NewHeader(name, h.Map))
 	c.offsets = append(c.offsets, c.size()+int(h.Size))
 	c.counts = append(c.counts, h.Counts())
 	c.checksummed = c.checksummed || h.ChecksumHead != layout.NoChecksum || h.ChecksumTail != layout.NoChecksum

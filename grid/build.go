@@ -52,7 +52,7 @@ func (e *Engine) build(ctx context.Context, kind inputKind, rows *Array, offsets
 			return nil, op.describeBadPoint(err, points, 0)
 		}
 		o.report(skipped)
-		return op.keepGrid(built, headers, o.checksum)
+		return op.keepBuilt(built, headers, o)
 	})
 }
 

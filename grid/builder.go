@@ -93,7 +93,7 @@ func (b *Builder) Build(ctx context.Context) (*Grid, error) {
 		kept := b.memory.Mark()
 		built, err := b.voxels.Build(&op.Call, b.headers[0])
 		if err == nil {
-			g, err = op.keepGrid(built, b.headers, b.options.checksum)
+			g, err = op.keepBuilt(built, b.headers, b.options)
 		}
 		return backend.First(err, b.memory.FreeSince(kept))
 	})

@@ -1,6 +1,7 @@
 package grid
 
 import (
+	"cmp"
 	"errors"
 	"sync/atomic"
 	"unsafe"
@@ -24,7 +25,8 @@ type Grid struct {
 
 // contents describes a grid's buffer, and is shared by exact copies of it.
 type contents struct {
-	name string
+	name      string
+	longNames longNames
 	// headers are those for a result that keeps each member's name and transform.
 	// Results share them, so they are never written.
 	headers     []layout.Header
@@ -55,7 +57,17 @@ func builtContents(built backend.Grids, headers []layout.Header) *contents {
 
 // keepGrid makes a result of grids that the backend has built from headers.
 func (op *operation) keepGrid(built backend.Grids, headers []layout.Header, checksum bool) (*Grid, error) {
+	built, err := op.storeLongNames(built)
+	if err != nil {
+		return nil, err
+	}
+	return op.keepNamed(built, headers, op.longNames, checksum)
+}
+
+// keepNamed is keepGrid for grids that carry their long names already.
+func (op *operation) keepNamed(built backend.Grids, headers []layout.Header, names longNames, checksum bool) (*Grid, error) {
 	g := &Grid{storage: op.keep("the grid", op.Memory, built.Block), contents: builtContents(built, headers), maker: op.engine}
+	g.name, g.longNames = cmp.Or(names[0], g.name), names
 	if g.checksummed = checksum; !checksum {
 		return g, nil
 	}

@@ -45,6 +45,7 @@ func (op *operation) holdGrid(g *Grid) error {
 	if err := op.read(g.storage); err != nil {
 		return err
 	}
+	op.nameAs(g)
 	return op.checkLocal("the grid", g.storage, "Upload")
 }
 

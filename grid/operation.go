@@ -18,6 +18,9 @@ type operation struct {
 	inputs  []*storage
 	written []*storage // those of the inputs that the call changes
 	results []*storage
+	// longNames are for the resulting grid: see nameAs.
+	longNames longNames
+	isNamed   bool
 }
 
 func (e *Engine) newMemory(op string) *backend.Memory {

@@ -3,7 +3,6 @@ package grid
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/voxtree/voxtree/internal/backend"
 	"github.com/voxtree/voxtree/internal/layout"
@@ -22,9 +21,12 @@ type buildOptions struct {
 	poses                         []Pose
 	search                        *searchLimits
 	hasPoses                      bool
+	valueOptions
+	filling filling // set by check
 }
 
-// WithName names the grid, in at most 255 bytes.
+// WithName names the grid. A name of more than 255 bytes is stored as blind data,
+// which costs each build and operator a copy of its result.
 func WithName(name string) BuildOption { return func(o *buildOptions) { o.name = name } }
 
 // WithChecksum stores NanoVDB's full checksum, which readers then verify.
@@ -72,15 +74,14 @@ func collect(options []BuildOption) *buildOptions {
 }
 
 func (o *buildOptions) check() error {
-	switch {
-	case len(o.name) > layout.MaxName:
-		return fmt.Errorf("the name has %d bytes; shorten it to %d", len(o.name), layout.MaxName)
-	case strings.ContainsRune(o.name, 0):
-		return fmt.Errorf("the name %q has a NUL byte, which would end it; remove that", o.name)
-	case o.nearestEight && o.wholeLeaves:
+	if o.nearestEight && o.wholeLeaves {
 		return errors.New("NearestEight and WholeLeaves exclude each other; give one of them")
 	}
-	return nil
+	format, err := o.format()
+	if err = backend.First(checkName(o.name), err); err == nil {
+		o.filling, err = o.fillingFor(format)
+	}
+	return err
 }
 
 // headers checks the options, and returns a header for each member.
@@ -91,9 +92,13 @@ func (o *buildOptions) headers(cache *headerCache, transforms []Transform, membe
 	if len(transforms) != 1 && len(transforms) != members {
 		return nil, fmt.Errorf("there are %d transforms for %d members; give one, or one for each member", len(transforms), members)
 	}
-	return headersFrom(cache, transforms, members, func(t *Transform) (layout.Header, error) {
+	headers, err := headersFrom(cache, transforms, members, func(t *Transform) (layout.Header, error) {
 		return layout.NewHeader(o.name, t.m), t.Validate()
 	})
+	if err != nil {
+		return nil, err
+	}
+	return ofClass(headers, o.filling.class), nil
 }
 
 // lastingHeaders is headers for a Builder or a Rebuilder, whose input comes later, in units.
@@ -110,7 +115,8 @@ func (o *buildOptions) with(options []BuildOption, constructor string) (*buildOp
 		return o, nil
 	}
 	more, joined := collect(options), *o
-	if more.name != "" || more.checksum || more.skipNonFinite || more.skipOutOfRange || more.nearestEight || more.wholeLeaves {
+	if more.name != "" || more.checksum || more.skipNonFinite || more.skipOutOfRange || more.nearestEight || more.wholeLeaves ||
+		more.valueOptions != (valueOptions{}) {
 		return nil, fmt.Errorf("only WithMask and WithPose can come with the input; give other options to Engine.%s", constructor)
 	}
 	joined.mask, joined.poses, joined.hasPoses = more.mask, more.poses, more.hasPoses

@@ -13,7 +13,7 @@ import (
 	"github.com/voxtree/voxtree/internal/layout"
 )
 
-// Capacity is a number of nodes for each level. A leaf takes 96 bytes, a lower
+// Capacity is a number of nodes for each level. An OnIndex leaf takes 96 bytes, a lower
 // node 33 KiB and an upper node 264 KiB. [Info] tells how many a grid has.
 type Capacity struct{ Leaves, LowerNodes, UpperNodes int }
 
@@ -70,7 +70,9 @@ type Rebuilder struct {
 }
 
 // NewRebuilder returns a Rebuilder whose grid is empty. It takes the options of
-// FromPoints, except WithChecksum; a mask or a pose comes with each rebuild.
+// FromPoints, except WithChecksum, WithStatistics and a name of more than 255
+// bytes; a mask or a pose comes with each rebuild. A rebuild that replaces a grid
+// of values resets them all.
 func (e *Engine) NewRebuilder(ctx context.Context, t Transform, capacity Capacity, options ...BuildOption) (*Rebuilder, error) {
 	e = e.orUnusable()
 	if err := e.core.hold(); err != nil {
@@ -92,18 +94,24 @@ func (e *Engine) NewRebuilder(ctx context.Context, t Transform, capacity Capacit
 }
 
 func (r *Rebuilder) setUp(op *operation, t Transform) (err error) {
-	if r.options.checksum {
-		return errors.New("a Rebuilder takes no WithChecksum; leave it out")
+	if o := r.options; o.checksum || o.statistics != NoStatistics {
+		return errors.New("a Rebuilder takes no WithChecksum or WithStatistics; leave it out")
+	} else if len(o.name) > layout.MaxName {
+		return fmt.Errorf("the name has %d bytes; shorten it to %d for a Rebuilder", len(o.name), layout.MaxName)
 	}
 	r.headers, err = r.options.lastingHeaders(&op.core.headers, t, "Rebuilder", "rebuild")
 	if err = backend.First(err, r.capacity.check()); err != nil {
 		return err
 	}
-	counts := r.capacity.counts()
-	r.rebuilder, err = op.backend.NewRebuilder(&op.Call, counts, r.headers[0], nil)
+	counts, expansion := r.capacity.counts(), &r.options.filling.Expansion
+	size := expansion.Size(counts)
+	if r.options.filling.isTopology() {
+		expansion = nil
+	}
+	r.rebuilder, err = op.backend.NewRebuilder(&op.Call, counts, r.headers[0], expansion)
 	if refusal, ok := errors.AsType[*alloc.OutOfMemoryError](err); ok {
 		return fmt.Errorf("the capacity %+v does not fit: it takes %s, and scratch besides; give a smaller one or allow more memory: %w",
-			r.capacity, bytesize.Format(counts.Size()), refusal)
+			r.capacity, bytesize.Format(size), refusal)
 	}
 	return err
 }
@@ -202,15 +210,16 @@ func (r *Rebuilder) Grid(ctx context.Context) (*Grid, error) {
 }
 
 func (r *Rebuilder) lend(summary *backend.Summary) *Grid {
-	counts := summary.Counts()
-	s := &storage{space: r.engine.core.space, block: subBlock(r.rebuilder.Block(), 0, counts.Size()), home: r.engine.stream}
+	counts, size := summary.Counts(), int(summary.Size)
+	s := &storage{space: r.engine.core.space, block: subBlock(r.rebuilder.Block(), 0, size), home: r.engine.stream}
 	r.life.extend()
 	// A rebuild ends it too, and so waits for a Close that is under way in another goroutine.
 	s.what, s.end = "the lent grid", sync.OnceValue(func() error { return backend.First(s.gatherUses(), r.life.release()) })
 	r.lent = append(r.lent, &s.lifetime)
 
-	built := backend.Grids{Offsets: []int{0, counts.Size()}, Counts: []layout.Counts{counts}}
-	g := &Grid{storage: s, contents: builtContents(built, r.headers), maker: r.engine}
+	built := backend.Grids{Offsets: []int{0, size}, Counts: []layout.Counts{counts}}
+	g := &Grid{storage: s, contents: builtContents(built, ofClass(r.headers, layout.ClassIndex)), maker: r.engine}
+	g.format = r.options.filling.Format
 	g.infos.Store(&[]Info{infoOf(&summary.Header, &summary.Root, 0)})
 	return g
 }

@@ -115,6 +115,6 @@ func (e *Engine) buildShape(ctx context.Context, t Transform, o *buildOptions, b
 			return nil, err
 		}
 		o.report(backend.Skipped{})
-		return op.keepGrid(built, headers, o.checksum)
+		return op.keepBuilt(built, headers, o)
 	})
 }

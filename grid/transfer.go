@@ -3,6 +3,7 @@ package grid
 import (
 	"context"
 
+	"github.com/voxtree/voxtree/alloc"
 	"github.com/voxtree/voxtree/internal/backend"
 	"github.com/voxtree/voxtree/internal/layout"
 )
@@ -95,10 +96,14 @@ func (op *operation) memberOnHost(host *backend.Memory, g *Grid, i int) ([]byte,
 
 // fetch fills dst with the bytes of a held grid from offset on, and waits for them.
 func (op *operation) fetch(dst []byte, g *Grid, offset int) error {
+	return op.fetchFrom(dst, g.storage.block, offset)
+}
+
+func (op *operation) fetchFrom(dst []byte, block alloc.Block, offset int) error {
 	if len(dst) == 0 {
 		return nil
 	}
-	return op.backend.Copy(&op.Call, Rows(dst, 1).plain(), backend.BytesOf(subBlock(g.storage.block, offset, len(dst))))
+	return op.backend.Copy(&op.Call, Rows(dst, 1).plain(), backend.BytesOf(subBlock(block, offset, len(dst))))
 }
 
 func (op *operation) copyArray(memory *backend.Memory, a *Array) (*Array, error) {

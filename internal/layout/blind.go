@@ -18,7 +18,8 @@ type blindEntry struct {
 
 const (
 	blindEntrySize = int(unsafe.Sizeof(blindEntry{}))
-	blindClassName = 3 // the array is the grid's long name
+	// BlindClassName marks the array that is the grid's long name.
+	BlindClassName = 3
 	// BlindClassChannel marks an array with an element for each value of an index grid.
 	BlindClassChannel = 4
 )
@@ -86,7 +87,7 @@ func longName(grid []byte) (name []byte, found bool) {
 	for i := range int(h.BlindCount) {
 		position := int(h.BlindOffset) + i*blindEntrySize
 		e := At[blindEntry](grid, position)
-		if e.Class != blindClassName {
+		if e.Class != BlindClassName {
 			continue
 		}
 		if e.Count > 0 && e.elementSize(h) == 1 {

@@ -13,6 +13,9 @@ const (
 	checksumPiece = 4096 // the tail is a CRC of the CRCs of pieces this long
 )
 
+// FirstVersionOfOurChecksum is 32.7.0, the first release whose head checksum ends at HeaderSize.
+const FirstVersionOfOurChecksum = 32<<21 | 7<<10
+
 // HeadChecksum returns the CRC of a grid's first headEnd bytes. Since 32.6.1,
 // headEnd is HeaderSize.
 func HeadChecksum(grid []byte, headEnd int) uint32 {

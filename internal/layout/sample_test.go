@@ -72,7 +72,7 @@ func newSample() *sample {
 	s.leaves[2] = Leaf{Min: Coord{0, 0, 128}, Flags: leafHasStatistics, Mask: Mask{1 << 63}, First: 6, Counts: oneInEach}
 
 	s.blind[0] = blindEntry{Offset: int64(channel - blind), Count: values, ElementSize: 4, Class: 4, Type: 1}
-	s.blind[1] = blindEntry{Offset: int64(name - blind - blindEntrySize), Count: uint64(len(sampleName) + 1), ElementSize: 1, Class: blindClassName}
+	s.blind[1] = blindEntry{Offset: int64(name - blind - blindEntrySize), Count: uint64(len(sampleName) + 1), ElementSize: 1, Class: BlindClassName}
 	return s
 }
 

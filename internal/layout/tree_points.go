@@ -12,7 +12,7 @@ func HasPoints(grid []byte) bool {
 	h := At[Header](grid, 0)
 	const classPointIndex, classPointData = 4, 5
 	isOld := h.Type == TypeUInt32 && (h.Class == classPointIndex || h.Class == classPointData)
-	return (h.Type == TypePointIndex || isOld) && h.BlindCount > 0 && At[blindEntry](grid, int(h.BlindOffset)).Class != blindClassName
+	return (h.Type == TypePointIndex || isOld) && h.BlindCount > 0 && At[blindEntry](grid, int(h.BlindOffset)).Class != BlindClassName
 }
 
 // Points returns which elements of blind array 0, [from, to), belong to a voxel.
