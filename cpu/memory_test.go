@@ -40,7 +40,7 @@ func TestQueriesAndRebuildsTakeLittleGoHeap(t *testing.T) {
 	sparse := []backend.Grid{inputOf(t, h, call, xyz[:90_000])}
 	indexes, means := newGapped[int32](backend.Int32, p.XYZ.Rows, 8, 0).Array, newGapped[float64](backend.Float64, in[0].Voxels, 3, 0).Array
 	values := newGapped[float64](backend.Float64, sparse[0].Voxels, 3, 0).Array
-	r, err := h.NewRebuilder(call, in[0].Counts, unitHeader)
+	r, err := h.NewRebuilder(call, in[0].Counts, unitHeader, nil)
 	check(t, err)
 	for name, run := range map[string]func() error{
 		"Lookup":  func() error { return h.Lookup(call, in, p, cubeTaps(1, 0, 1, false), false, indexes) },

@@ -157,7 +157,7 @@ func BenchmarkFootprints(b *testing.B) {
 	eachBench(b, func(s *bench) {
 		points := backend.Points{XYZ: floatsOf[float32](s.xyz, backend.Float32)}
 		s.measure("rebuild", points.XYZ.Rows, func() func() error {
-			r, err := s.host.NewRebuilder(s.call, s.in[0].Counts, unitHeader)
+			r, err := s.host.NewRebuilder(s.call, s.in[0].Counts, unitHeader, nil)
 			check(s, err)
 			return func() error { return r.Rebuild(s.call, points) }
 		})

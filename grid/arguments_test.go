@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"reflect"
-	"strings"
 	"testing"
 
 	"github.com/voxtree/voxtree/alloc"
@@ -35,7 +34,6 @@ func TestBadArgumentsAreExplainedBeforeAnyWork(t *testing.T) {
 		{masked(grid.Rows([]int32{1, 1}, 1)), "int32", "bool or uint8"},
 		{masked(grid.Rows(make([]bool, 4), 2)), "2 rows of 2 bool", "one for each point"},
 		{masked(&grid.Array{}), "the mask is nil", "grid.Rows"},
-		{fromPoints(points, grid.WithName(strings.Repeat("é", 128))), "256 bytes", "shorten it to 255"},
 		{fromPoints(points, grid.WithName("a\x00b")), "NUL", "remove"},
 		{errorOf(e.FromPoints(ctx, points, grid.Transform{})), "voxel size [0 0 0]", "above 0"},
 		{errorOf(e.NewBuilder(grid.Uniform(math.NaN()))), "voxel size [NaN NaN NaN]", "finite"},

@@ -106,7 +106,7 @@ func TestAnIrregularGridIsBuiltAnewForTheCall(t *testing.T) {
 	}
 }
 
-func TestALongNameIsCutBetweenCharacters(t *testing.T) {
+func TestAnOperatorKeepsAnotherWritersLongName(t *testing.T) {
 	const entrySize, classOfNames = 288, 3
 	e, _ := newEngine(t)
 	name := strings.Repeat("é", 143) + "!"
@@ -124,5 +124,5 @@ func TestALongNameIsCutBetweenCharacters(t *testing.T) {
 	if uploaded := must(newRig(t).engine.Upload(t.Context(), g))(t); uploaded.Name() != name {
 		t.Errorf("a copy has the name %q", uploaded.Name())
 	}
-	wantSameBytes(t, must(e.Merge(t.Context(), g))(t), build(t, e, someVoxels, grid.WithName(name[:254])))
+	wantSameBytes(t, must(e.Merge(t.Context(), g))(t), build(t, e, someVoxels, grid.WithName(name)))
 }

@@ -104,6 +104,7 @@ func (e *Engine) BuildPointGrid(ctx context.Context, points *Array, t Transform,
 		if err != nil {
 			return nil, err
 		}
+		op.nameAll(o.name, 1)
 		g, err := op.keepGrid(built, headers, o.checksum)
 		if err == nil {
 			g.format = pointIndexFormat
@@ -135,6 +136,9 @@ func crowdedLeaf(sorted *backend.SortedPoints) error {
 func (op *operation) readPointsToSort(points *Array, t Transform, o *buildOptions) (input backend.Points, headers []layout.Header, err error) {
 	if o.nearestEight || o.wholeLeaves {
 		return input, nil, errors.New("a point belongs to one voxel of a point grid; leave out NearestEight and WholeLeaves")
+	}
+	if o.valueOptions != (valueOptions{}) {
+		return input, nil, errors.New("a point grid has no values; leave out AsType, WithBackground, WithClass and WithStatistics")
 	}
 	if headers, err = o.headers(&op.core.headers, []Transform{t}, 1); err != nil {
 		return input, nil, err

@@ -12,7 +12,6 @@ import (
 	"github.com/voxtree/voxtree/grid"
 	"github.com/voxtree/voxtree/internal/backend"
 	"github.com/voxtree/voxtree/internal/bytesize"
-	"github.com/voxtree/voxtree/internal/layout"
 	"github.com/voxtree/voxtree/internal/pointfile"
 	"github.com/voxtree/voxtree/internal/rig"
 )
@@ -63,9 +62,6 @@ func (j *buildJob) addTo(verb *cobra.Command) *cobra.Command {
 }
 
 func (j *buildJob) check(inputs []string) error {
-	if len(j.name) > layout.MaxName {
-		return fmt.Errorf("--name has %d bytes; shorten it to %d", len(j.name), layout.MaxName)
-	}
 	return j.output.checkWith(&j.engine, inputs)
 }
 

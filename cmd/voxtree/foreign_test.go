@@ -79,5 +79,6 @@ func TestWhatAResultLacksIsNoted(t *testing.T) {
 
 	putWithBlindData(t, "named.nvdb", className, layout.FlagLongName, append(bytes.Repeat([]byte("n"), 319), 0))
 	o = voxtree(t, "dilate named.nvdb --backend cpu -o out.nvdb").succeeds()
-	equal(t, "notes", o.stderr, "voxtree: named.nvdb has a name of 319 bytes, of which the result keeps at most 255\n")
+	equal(t, "notes", o.stderr, "")
+	voxtree(t, "info out.nvdb --json").succeeds(string(bytes.Repeat([]byte("n"), 319)))
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/voxtree/voxtree/internal/bytesize"
 	"github.com/voxtree/voxtree/internal/gridinfo"
 	"github.com/voxtree/voxtree/internal/gridops"
-	"github.com/voxtree/voxtree/internal/layout"
 	"github.com/voxtree/voxtree/internal/rig"
 )
 
@@ -153,9 +152,6 @@ func (j *operatorJob) survey(ctx context.Context, o operands) (checksum bool, er
 		if extras.BlindArrays > 0 {
 			j.notes = append(j.notes, fmt.Sprintf("%s has %s of blind data, which the result lacks: its voxels are numbered anew",
 				o.label(i), counted(extras.BlindArrays, "array", "arrays")))
-		}
-		if extras.HasLongName && i == 0 {
-			j.notes = append(j.notes, fmt.Sprintf("%s has a name of %d bytes, of which the result keeps at most %d", o.label(i), len(g.Name()), layout.MaxName))
 		}
 	}
 	return checksum, nil

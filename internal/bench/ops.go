@@ -30,6 +30,7 @@ var ops = []op{
 	{name: "prune", usual: shapes, possible: singles, prepare: preparePrune},
 	{name: "refine", usual: shapes, possible: singles, prepare: onGrid(byTwo((*grid.Engine).Refine))},
 	{name: "coarsen", usual: shapes, possible: singles, prepare: onGrid(byTwo((*grid.Engine).Coarsen))},
+	{name: "tofloat", usual: shapes, possible: singles, prepare: prepareToFloat},
 	{name: "pointgrid", usual: []string{"shell", "terrain"}, possible: singles, prepare: preparePointGrid},
 
 	{name: "rebuild", usual: singles, possible: singles, extra: true, prepare: prepareRebuild},

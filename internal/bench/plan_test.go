@@ -21,7 +21,7 @@ func rowsOf(t *testing.T, workloadNames, opNames string) (rows []string) {
 
 func TestSelect(t *testing.T) {
 	for _, c := range []struct{ workloads, ops, want string }{
-		{"frame", "", "frame:build frame:dilate26 frame:dilate6 frame:merge frame:prune frame:refine frame:coarsen"},
+		{"frame", "", "frame:build frame:dilate26 frame:dilate6 frame:merge frame:prune frame:refine frame:coarsen frame:tofloat"},
 		{"cube", "", "cube:build"},
 		{"cube", "dilate26", "cube:dilate26"},
 		{"", "prune", "frame:prune shell:prune terrain:prune corridor:prune scatter:prune"},
@@ -33,7 +33,7 @@ func TestSelect(t *testing.T) {
 			t.Errorf("workloads %q and ops %q give %s, want %s", c.workloads, c.ops, got, c.want)
 		}
 	}
-	if rows := rowsOf(t, "", ""); len(rows) != 7+5*6 {
-		t.Errorf("the default is %v, want seven builds, and six operators on five workloads", rows)
+	if rows := rowsOf(t, "", ""); len(rows) != 7+5*7+2 {
+		t.Errorf("the default is %v, want seven builds, seven operators on five workloads, and two point grids", rows)
 	}
 }

@@ -11,7 +11,6 @@ type Extras struct {
 	ChecksumMode string
 	// BlindArrays counts the arrays of blind data, less the one of a long name.
 	BlindArrays int
-	HasLongName bool
 }
 
 // ExtrasOf returns the extras of a host grid.
@@ -24,14 +23,13 @@ func ExtrasOf(g *grid.Grid) (Extras, error) {
 	extras := Extras{
 		ChecksumMode: "none",
 		BlindArrays:  int(header.BlindCount),
-		HasLongName:  len(g.Name()) > layout.MaxName,
 	}
 	if header.ChecksumTail != layout.NoChecksum {
 		extras.ChecksumMode = "full"
 	} else if header.ChecksumHead != layout.NoChecksum {
 		extras.ChecksumMode = "partial"
 	}
-	if extras.HasLongName {
+	if header.Flags&layout.FlagLongName != 0 {
 		extras.BlindArrays--
 	}
 	return extras, nil
