@@ -29,7 +29,7 @@ func operateOnGolden(t *testing.T, backend string) {
 			inEmptyFolder(t)
 			put(t, "theirs.nvdb", contents)
 			ours := sketch{voxels: voxelsIn(t, "theirs.nvdb"), checksum: checksum}
-			must(t, eachGrid(t.Context(), "theirs.nvdb", 0, func(g *grid.Grid) error {
+			must(t, new(gridInput).each(t.Context(), "theirs.nvdb", func(g *grid.Grid) error {
 				ours.name, ours.transform = g.Name(), g.Transform()
 				return nil
 			}))
@@ -79,5 +79,6 @@ func TestWhatAResultLacksIsNoted(t *testing.T) {
 
 	putWithBlindData(t, "named.nvdb", className, layout.FlagLongName, append(bytes.Repeat([]byte("n"), 319), 0))
 	o = voxtree(t, "dilate named.nvdb --backend cpu -o out.nvdb").succeeds()
-	equal(t, "notes", o.stderr, "voxtree: named.nvdb has a name of 319 bytes, of which the result keeps at most 255\n")
+	equal(t, "notes", o.stderr, "")
+	voxtree(t, "info out.nvdb --json").succeeds(string(bytes.Repeat([]byte("n"), 319)))
 }
