@@ -87,7 +87,10 @@ func (s *engineSuite) tryStreams(t *testing.T, try trial) {
 func (s *engineSuite) tryRefusals(t *testing.T, try trial) {
 	for n := 1; ; n++ {
 		refuser := alloctest.RefuseNth(s.Resource, n)
-		err := attempt(t.Context(), t, s.Engine, refuser, try)
+		err := attempt(t.Context(), t, s.Engine, refuser, func(ctx context.Context, e *grid.Engine) (outcome, error) {
+			defer refuser.Disarm() // judging a batch on a device takes scratch too
+			return try(ctx, e)
+		})
 		size, refused := refuser.Refused()
 		if !refused {
 			require(t, err)

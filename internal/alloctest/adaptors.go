@@ -70,6 +70,9 @@ func (f *Refuser) Allocate(r alloc.Request) (alloc.Block, error) {
 	return f.Resource.Allocate(r)
 }
 
+// Disarm lets every later request through.
+func (f *Refuser) Disarm() { f.seen.Add(f.n) }
+
 // Refused returns the size of the refused request, and whether it has come.
 func (f *Refuser) Refused() (size int, ok bool) {
 	size = int(f.refused.Load())
