@@ -26,7 +26,10 @@ KERNEL(count_nodes, 256, Topology) {
     LowerRecord* lower = &args.lowers[id];
     u32 root = addRoot(args, lower->grid, lower->origin);
     lower->root = root, lower->leaves = leaves;
-    atomicAdd(&args.roots[root].lowersAndLeaves, 1ull << 32 | leaves);
+    // Most nodes share their root with others of the warp, which then sends one sum.
+    u32 peers = __match_any_sync(__activemask(), root), sum = 0;
+    for (u32 left = peers; left; left &= left - 1) sum += __shfl_sync(peers, leaves, __ffs(left) - 1);
+    if (bitsBelow(peers, lane()) == 0) atomicAdd(&args.roots[root].lowersAndLeaves, u64(__popc(peers)) << 32 | sum);
   }
   if (!isLastBlock(&args.status->blocksCounted)) return;
 

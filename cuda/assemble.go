@@ -14,16 +14,18 @@ import (
 // The one assembler: the host side of csrc/order.cu and write.cu.
 
 var (
-	countNodesKernel  = declare("order", "count_nodes")
-	placeRootsKernel  = declare("order", "place_roots")
-	linkLowersKernel  = declare("order", "link_lowers")
-	placeLowersKernel = declare("order", "place_lowers")
-	placeLeavesKernel = declare("order", "place_leaves")
-	writeLeavesKernel = declare("write", "write_leaves")
-	writeNodesKernel  = declare("write", "write_nodes")
+	countNodesKernel        = declare("order", "count_nodes")
+	placeRootsKernel        = declare("order", "place_roots")
+	linkLowersKernel        = declare("order", "link_lowers")
+	placeLowersKernel       = declare("order", "place_lowers")
+	placeLeavesKernel       = declare("order", "place_leaves")
+	writeLeavesKernel       = declare("write", "write_leaves")
+	clearNodesKernel        = declare("write", "clear_nodes")
+	writeClearedNodesKernel = declare("write", "write_cleared_nodes")
+	writeNodesKernel        = declare("write", "write_nodes")
 )
 
-// partsOfUpper is the blocks that write an upper node.
+// partsOfUpper is the pieces in which an upper node is written.
 const partsOfUpper = layout.UpperSlots / layout.LowerSlots
 
 // source says which leaves exist, and then what their masks are.
@@ -43,8 +45,8 @@ type source struct {
 }
 
 // unpaidLowers bounds a guess that no input grid backs, so that the first tables
-// stay under 27 MB.
-func unpaidLowers(guess int) int { return min(max(guess, 1024), 40_000) }
+// and a chunk of host input stay under 32 MB.
+func unpaidLowers(guess int) int { return min(max(guess, 1024), 36_000) }
 
 // assemble builds a grid for each header. It waits for the device once, to size
 // the result, and again only if the source's guess was too low.
@@ -147,6 +149,13 @@ func (j *job) complete(a *assembly, most layout.Counts, src source, stage func(n
 	if err := stage("write"); err != nil {
 		return err
 	}
-	launch(j, writeNodesKernel, blocks(grids+most.Uppers*partsOfUpper+most.Lowers), a)
+	// Clearing first pays once the nodes outgrow the cache, unless it would mostly be overwritten.
+	const fewChildren = 128
+	tables, write := most.Uppers*partsOfUpper+most.Lowers, writeNodesKernel
+	if tables*layout.LowerSize > 8*j.driver.CacheSize && most.Lowers+most.Leaves < fewChildren*tables {
+		launch(j, clearNodesKernel, warps(tables), a)
+		write = writeClearedNodesKernel
+	}
+	launch(j, write, blocks(grids+most.Uppers+tables), a)
 	return j.err
 }

@@ -111,6 +111,7 @@ type Properties struct {
 	Major, Minor    int
 	Memory          int
 	Multiprocessors int
+	CacheSize       int
 	HasMemoryPools  bool
 	handle          uintptr
 }
@@ -130,7 +131,7 @@ func (l *Library) Properties(index int) (Properties, error) {
 	if err := l.call(cuDeviceGetName, uintptr(unsafe.Pointer(&name)), uintptr(len(name)-1), p.handle); err != nil {
 		return p, err
 	}
-	for attribute, to := range map[uintptr]*int{16: &p.Multiprocessors, 75: &p.Major, 76: &p.Minor, 115: &pools} {
+	for attribute, to := range map[uintptr]*int{16: &p.Multiprocessors, 38: &p.CacheSize, 75: &p.Major, 76: &p.Minor, 115: &pools} {
 		var value int32
 		if err := l.call(cuDeviceGetAttribute, uintptr(unsafe.Pointer(&value)), attribute, p.handle); err != nil {
 			return p, err

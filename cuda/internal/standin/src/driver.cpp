@@ -103,8 +103,9 @@ int cuDeviceGet(int* device, int index) { return answer(device, index); }
 int cuDeviceGetName(char* name, int size, int) { return std::snprintf(name, size, "Stand-in GPU") < 0; }
 int cuDeviceTotalMem_v2(size_t* total, int) { return answer(total, kDeviceMemory); }
 int cuDeviceGetAttribute(int* value, int attribute, int) {
-  enum { kMultiprocessors = 16, kMajor = 75, kMinor = 76, kMemoryPools = 115 };
-  std::map<int, int> values{{kMultiprocessors, 2}, {kMajor, fault("old-gpu") ? 6 : 9}, {kMinor, 0}, {kMemoryPools, !fault("no-pools")}};
+  enum { kMultiprocessors = 16, kCacheSize = 38, kMajor = 75, kMinor = 76, kMemoryPools = 115 };
+  std::map<int, int> values{
+      {kMultiprocessors, 2}, {kCacheSize, 128 << 10}, {kMajor, fault("old-gpu") ? 6 : 9}, {kMinor, 0}, {kMemoryPools, !fault("no-pools")}};
   return values.count(attribute) ? answer(value, values[attribute]) : kInvalidValue;
 }
 
