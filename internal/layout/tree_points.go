@@ -74,6 +74,9 @@ func checkRunningCounts[T uint16 | uint32](first, count, points uint64, running 
 }
 
 func neverFalls[T uint16 | uint32](running *[LeafSlots]T) bool {
+	if narrow, isNarrow := any(running).(*[LeafSlots]uint16); isNarrow && vector != nil && vector.neverFalls(narrow) {
+		return true
+	}
 	var steps int64
 	for i := 1; i < LeafSlots; i++ {
 		steps |= int64(running[i]) - int64(running[i-1])

@@ -19,9 +19,12 @@ var spans = func() (spans [256]span) {
 }()
 
 // checkLeaves checks the children of a lower node, of which the first is leaf
-// number turn of the tree, and adds their active voxels to all. A dense grid spends
-// its time here, so axes and words are spelled out: the compiler keeps no array in registers.
+// number turn of the tree, and adds their active voxels to all. A dense grid can
+// spend its time here, so axes and words are spelled out: the compiler keeps no array in registers.
 func (c *treeChecker) checkLeaves(n *branch, turn int, all *active) (err error) {
+	if c.acceptUsualLeaves(n, turn, all) {
+		return nil
+	}
 	leaves, values, encoding := &c.levels[LeafLevel], c.header.ValueCount, c.format.Encoding
 	exact := c.format.Type == TypeOnIndex
 	for slot := range SetSlots(n.childMask) {

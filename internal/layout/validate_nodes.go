@@ -49,14 +49,18 @@ func (c *treeChecker) checkBranch(level int, found *foundNode) error {
 // greatestTile returns the greatest of the entries that are not children. Such
 // entries are most of a sparse grid's bytes, and nearly always 0.
 func greatestTile(entries *[64]int64, children uint64) (greatest uint64) {
-	for start := 0; start < 64; start, children = start+8, children>>8 {
-		e := (*[8]int64)(entries[start:])
-		if e[0]|e[1]|e[2]|e[3]|e[4]|e[5]|e[6]|e[7] == 0 {
-			continue
+	if children == 0 {
+		var union int64
+		for start := 0; start < 64; start += 8 {
+			e := (*[8]int64)(entries[start:])
+			union |= e[0] | e[1] | e[2] | e[3] | e[4] | e[5] | e[6] | e[7]
 		}
-		for tiles := ^uint8(children); tiles != 0; tiles &= tiles - 1 {
-			greatest = max(greatest, uint64(e[bits.TrailingZeros8(tiles)&7]))
+		if union == 0 {
+			return 0
 		}
+	}
+	for tiles := ^children; tiles != 0; tiles &= tiles - 1 {
+		greatest = max(greatest, uint64(entries[bits.TrailingZeros64(tiles)&63]))
 	}
 	return greatest
 }
