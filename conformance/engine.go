@@ -47,6 +47,7 @@ func TestEngine(t *testing.T, subject Subject) {
 	s.run(t, "random queries", s.testRandomQueries)
 	s.run(t, "point grids", s.testPointGrids)
 	s.run(t, "rebuilder", s.testRebuilder)
+	s.run(t, "value grids", s.testValueGrids)
 	s.run(t, "bad arguments", s.testArguments)
 	s.run(t, "scratch", s.testOperatorScratch)
 	s.run(t, "trials", func(t *testing.T, _ *grid.Engine) { s.tryAll(t, s.topologyOperations()) })
