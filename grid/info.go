@@ -150,10 +150,13 @@ func (op *operation) deviceInfos(g *Grid) ([]Info, error) {
 	infos := make([]Info, g.Len())
 	if g.isCanonical() {
 		summaries, err := op.describe(partsOf(g.packed()))
+		if err != nil {
+			return nil, err
+		}
 		for i := range summaries {
 			infos[i] = infoOf(&summaries[i].Header, &summaries[i].Root, g.offsets[i])
 		}
-		return infos, err
+		return infos, nil
 	}
 	start := make([]byte, layout.HeaderSize+int(g.gridFormat().Root.Size))
 	for i := range infos {
