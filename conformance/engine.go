@@ -45,6 +45,8 @@ func TestEngine(t *testing.T, subject Subject) {
 	s.run(t, "laws", s.testLaws)
 	s.run(t, "queries", s.testQueries)
 	s.run(t, "random queries", s.testRandomQueries)
+	s.run(t, "any grid", s.testAnyGrid)
+	s.run(t, "dense arrays", s.testDense)
 	s.run(t, "point grids", s.testPointGrids)
 	s.run(t, "rebuilder", s.testRebuilder)
 	s.run(t, "value grids", s.testValueGrids)

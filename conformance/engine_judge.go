@@ -105,7 +105,7 @@ func describe(buffer []byte) (d description) {
 	for _, member := range model.Members(buffer) {
 		h := model.HeaderOf(member)
 		info := grid.Info{
-			Type: "OnIndex", Class: "IndexGrid", Voxels: int(h.Voxels),
+			Type: "OnIndex", Class: "IndexGrid", Scalar: grid.Uint64, Width: 1, Voxels: int(h.Voxels),
 			Leaves: int(h.Leaves), LowerNodes: int(h.Lowers), UpperNodes: int(h.Uppers),
 			Bounds:   grid.Box{Min: coordOf(h.Bounds.Min), Max: coordOf(h.Bounds.Max)},
 			WorldMin: h.WorldMin, WorldMax: h.WorldMax, Offset: d.Size, Size: len(member),

@@ -59,20 +59,14 @@ func (e *Engine) Member(ctx context.Context, g *Grid, i int) (*Grid, error) {
 		if i < 0 || i >= g.Len() {
 			return nil, fmt.Errorf("there is no member %d in a batch of %d; give 0 to %d", i, g.Len(), g.Len()-1)
 		}
-		if g.Type() != TypeOnIndex || g.offsets[i+1]-g.offsets[i] != g.counts[i].Size() {
+		if !g.isCanonical() || g.offsets[i+1]-g.offsets[i] != g.counts[i].Size() {
 			return op.copyMember(g, i)
 		}
 		op.nameAll(g.longNames[i], 1)
 		// A copy of the header, so that the member does not pin those of the whole batch.
 		headers := []layout.Header{g.headers[i]}
-		var built backend.Grids
-		var err error
-		if g.isCanonical() {
-			parts := partsOf(backend.Grids{Block: g.storage.block, Offsets: g.offsets[i:], Counts: g.counts[i : i+1]})
-			built, err = op.backend.Spread(&op.Call, parts, []int{0}, sameRules, headers)
-		} else {
-			built, err = op.normalize(g, i, i+1)
-		}
+		parts := partsOf(backend.Grids{Block: g.storage.block, Offsets: g.offsets[i:], Counts: g.counts[i : i+1]})
+		built, err := op.backend.Spread(&op.Call, parts, []int{0}, sameRules, headers)
 		if err != nil {
 			return nil, err
 		}

@@ -21,8 +21,8 @@
 // built from its voxels. It keeps the name and, unless it says otherwise, the
 // transform of its first input, and has no checksum and no blind data. A query,
 // such as [Engine.KernelMap], makes an [Array]. The grids and arrays that either
-// reads must be in the engine's space. A grid with active tiles, which only
-// other writers make, is refused with errors.ErrUnsupported.
+// reads must be in the engine's space. Either takes a grid of any [Type] as the
+// set of its active voxels, among them up to [MaxTileVoxels] under active tiles.
 //
 // # Streams
 //

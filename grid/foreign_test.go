@@ -2,7 +2,6 @@ package grid_test
 
 import (
 	"encoding/binary"
-	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -12,7 +11,7 @@ import (
 	"github.com/voxtree/voxtree/internal/model/golden"
 )
 
-// wantUsable wants g to behave in operators, queries and an upload as a grid built from its voxels.
+// wantUsable wants g to behave in operators and queries as a grid built from its voxels, and to be uploaded as it is.
 func wantUsable(t *testing.T, g *grid.Grid) {
 	e, _ := newEngine(t)
 	ctx, device := t.Context(), newRig(t).engine
@@ -28,10 +27,7 @@ func wantUsable(t *testing.T, g *grid.Grid) {
 	}
 	wantValues(t, must(e.IndexVoxels(ctx, g, grid.Coords(voxels)))(t), ranks...)
 
-	back := must(device.Download(ctx, must(device.Upload(ctx, g))(t)))(t)
-	if !layout.IsCanonical(bytesOf(t, back)) || !slices.Equal(listVoxels(t, back), voxels) || back.Transform() != g.Transform() {
-		t.Errorf("the uploaded grid is another, or is not canonical: %+v", must(back.Info(ctx))(t))
-	}
+	wantSameBytes(t, must(device.Download(ctx, must(device.Upload(ctx, g))(t)))(t), g)
 }
 
 func borrowGolden(t *testing.T, name string) *grid.Grid {
@@ -41,17 +37,6 @@ func borrowGolden(t *testing.T, name string) *grid.Grid {
 func TestGridsOfOtherWritersAreInputsLikeAnyOther(t *testing.T) {
 	for _, name := range []string{"empty_onindex", "p2g_onindex", "p2g_onindex_checksum", "warp_voxels_none", "warp_voxels_spare_capacity"} {
 		t.Run(name, func(t *testing.T) { wantUsable(t, borrowGolden(t, name)) })
-	}
-}
-
-func TestActiveTilesAreRefused(t *testing.T) {
-	e, _ := newEngine(t)
-	for _, name := range []string{"type_onindex", "onindex_tiles_stats_channel"} {
-		ctx, g := t.Context(), borrowGolden(t, name)
-		for _, err := range []error{errorOf(e.Dual(ctx, g)), errorOf(e.ListVoxels(ctx, g)), errorOf(newRig(t).engine.Upload(ctx, g))} {
-			wantIs(t, err, errors.ErrUnsupported, "active tiles", "into leaves")
-		}
-		wantSameBytes(t, must(e.Upload(ctx, g))(t), g)
 	}
 }
 

@@ -1,7 +1,6 @@
 package grid
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/voxtree/voxtree/internal/backend"
@@ -66,7 +65,7 @@ func (op *operation) readLocalArray(role string, a *Array) (backend.Array, error
 }
 
 // readGrid returns the members of g as a backend takes them, without their
-// numbers of voxels. An irregular grid is built anew in scratch.
+// numbers of voxels. Of any but a canonical grid, the topology is built in scratch.
 func (op *operation) readGrid(g *Grid) ([]backend.Grid, error) {
 	if err := op.holdGrid(g); err != nil {
 		return nil, err
@@ -74,13 +73,18 @@ func (op *operation) readGrid(g *Grid) ([]backend.Grid, error) {
 	if g.isCanonical() {
 		return partsOf(g.packed()), nil
 	}
-	built, err := op.normalize(g, 0, g.Len())
+	built, err := op.topologyOf(g)
 	return partsOf(built), err
 }
 
-// count gives the parts of g their numbers of voxels, for which a GPU waits once.
+// infos describes the members of a held grid, for which a GPU waits once.
+func (op *operation) infos(g *Grid) ([]Info, error) {
+	return g.cachedInfos(func() ([]Info, error) { return op.deviceInfos(g) })
+}
+
+// count gives the parts of g their numbers of voxels.
 func (op *operation) count(g *Grid, parts []backend.Grid) error {
-	infos, err := g.cachedInfos(func() ([]Info, error) { return op.deviceInfos(g) })
+	infos, err := op.infos(g)
 	for i := range infos {
 		parts[i].Voxels = infos[i].Voxels
 	}
@@ -105,69 +109,6 @@ func (g *Grid) isCanonical() bool {
 	return form == canonical
 }
 
-// normalize builds members [from, to) of a held grid from their leaves, in
-// the engine's space.
-func (op *operation) normalize(g *Grid, from, to int) (backend.Grids, error) {
-	if g.Type() != TypeOnIndex {
-		return backend.Grids{}, fmt.Errorf("the grid has type %s, and this call takes an OnIndex grid: %w", g.Type(), errors.ErrUnsupported)
-	}
-	return op.step(func() (built backend.Grids, err error) {
-		host := op.hostMemory()
-		if host != op.Memory {
-			defer func() { err = backend.First(err, host.FreeAll()) }()
-		}
-		leaves := layout.Total(g.counts[from:to]).Leaves
-		origins, err := allocArray(host, backend.Int32, leaves, 3)
-		if err != nil {
-			return built, err
-		}
-		masks, err := allocArray(host, backend.Uint64, leaves, maskWords)
-		if err != nil {
-			return built, err
-		}
-		offsets := make([]int, 1, to-from+1)
-		for i := from; i < to; i++ {
-			first := offsets[i-from]
-			end := first + g.counts[i].Leaves
-			member, err := op.memberOnHost(host, g, i)
-			if err != nil {
-				return built, err
-			}
-			if err := op.gatherLeaves(member, origins.Slice(first, end), masks.Slice(first, end)); err != nil {
-				return built, err
-			}
-			offsets = append(offsets, end)
-		}
-		return op.buildLeaves(origins, masks, offsets, g.headers[from:to])
-	})
-}
-
-// gatherLeaves lists the leaves of any valid grid in packed host arrays.
-func (op *operation) gatherLeaves(buffer []byte, origins, masks backend.Array) error {
-	const pollInterval = 1 << 14
-	originRows, maskRows := backend.Elements[layout.Coord](origins), backend.Elements[layout.Mask](masks)
-	tree := layout.NewTree(buffer)
-	row, inTiles := 0, int(layout.At[layout.Header](buffer, 0).Voxels)
-	for origin, leaf := range tree.Leaves() {
-		if row%pollInterval == 0 && op.Context.Err() != nil {
-			return op.Context.Err()
-		}
-		originRows[row], maskRows[row] = origin, leaf.Mask
-		row, inTiles = row+1, inTiles-leaf.Voxels()
-	}
-	if inTiles != 0 {
-		return fmt.Errorf("the grid %q has %d voxels in active tiles, which only an Accessor can read; "+
-			"have its writer turn the tiles into leaves: %w", shortened(layout.Name(buffer)), inTiles, errors.ErrUnsupported)
-	}
-	return nil
-}
-
-// allocArray returns a packed array whose size is known not to overflow.
-func allocArray(memory *backend.Memory, scalar backend.Scalar, rows, width int) (backend.Array, error) {
-	block, err := memory.Alloc(rows * width * scalar.Size())
-	return backend.Packed(block, scalar, rows, width), err
-}
-
 // bringIn returns an array in the engine's space: a copy in scratch, if it is not there.
 func (op *operation) bringIn(a backend.Array) (backend.Array, error) {
 	if a.Rows == 0 {
@@ -176,7 +117,7 @@ func (op *operation) bringIn(a backend.Array) (backend.Array, error) {
 	if a.Host == nil || op.core.space.IsHost() {
 		return a, nil
 	}
-	copied, err := allocArray(op.Memory, a.Scalar, a.Rows, a.Width)
+	copied, err := op.AllocArray(a.Scalar, a.Rows, a.Width)
 	if err != nil {
 		return copied, err
 	}

@@ -86,7 +86,7 @@ func (e *Engine) kernelMap(ctx context.Context, name string, in, out *Grid, kern
 		taps := tapsOf(kernel, stride)
 		taps.Transposed = transposed
 		return q.answer(Int32, at.Offsets[len(targets)], int(width), func(indexes backend.Array) (err error) {
-			if at.XYZ, err = allocArray(q.Memory, backend.Int32, indexes.Rows, 3); err != nil {
+			if at.XYZ, err = q.AllocArray(backend.Int32, indexes.Rows, 3); err != nil {
 				return err
 			}
 			if err := q.backend.ListVoxels(&q.Call, targets, at.XYZ); err != nil {

@@ -21,6 +21,7 @@ type buildOptions struct {
 	poses                         []Pose
 	search                        *searchLimits
 	hasPoses                      bool
+	skipBackground                bool
 	valueOptions
 	filling filling // set by check
 }
@@ -77,6 +78,9 @@ func (o *buildOptions) check() error {
 	if o.nearestEight && o.wholeLeaves {
 		return errors.New("NearestEight and WholeLeaves exclude each other; give one of them")
 	}
+	if o.search != nil || o.skipBackground {
+		return errors.New("WithSearchLimits is only for FindVoxelSize, and SkipBackground for FromDense; leave them out")
+	}
 	format, err := o.format()
 	if err = backend.First(checkName(o.name), err); err == nil {
 		o.filling, err = o.fillingFor(format)
@@ -116,7 +120,7 @@ func (o *buildOptions) with(options []BuildOption, constructor string) (*buildOp
 	}
 	more, joined := collect(options), *o
 	if more.name != "" || more.checksum || more.skipNonFinite || more.skipOutOfRange || more.nearestEight || more.wholeLeaves ||
-		more.valueOptions != (valueOptions{}) {
+		more.search != nil || more.skipBackground || more.valueOptions != (valueOptions{}) {
 		return nil, fmt.Errorf("only WithMask and WithPose can come with the input; give other options to Engine.%s", constructor)
 	}
 	joined.mask, joined.poses, joined.hasPoses = more.mask, more.poses, more.hasPoses

@@ -125,7 +125,7 @@ func (op *operation) putPieces(block alloc.Block, pieces ...backend.Array) error
 // repack returns a copy of the members of a held grid from first on, with the
 // blind data that they now have. It has checksums if g has.
 func (op *operation) repack(g *Grid, first int, members []looseGrid) (*Grid, error) {
-	infos, err := g.cachedInfos(func() ([]Info, error) { return op.deviceInfos(g) })
+	infos, err := op.infos(g)
 	if err != nil {
 		return nil, err
 	}

@@ -29,12 +29,16 @@ func (e *Engine) FromBox(ctx context.Context, box Box, t Transform, options ...B
 		if err != nil {
 			return built, err
 		}
-		if box.IsEmpty() {
-			built, _, err = op.backend.Build(&op.Call, backend.Points{XYZ: Coords(nil).plain()}, []int{0, 0}, headers)
-			return built, err
-		}
-		return op.backend.FromBox(&op.Call, box.layout(), flags, headers[0])
+		return op.buildBox(box, flags, headers)
 	})
+}
+
+func (op *operation) buildBox(box Box, flags backend.Array, headers []layout.Header) (built backend.Grids, err error) {
+	if box.IsEmpty() {
+		built, _, err = op.backend.Build(&op.Call, backend.Points{XYZ: Coords(nil).plain()}, []int{0, 0}, headers)
+		return built, err
+	}
+	return op.backend.FromBox(&op.Call, box.layout(), flags, headers[0])
 }
 
 // cellsOf returns how many aligned cubes of edge 1<<shift meet box.
@@ -79,7 +83,13 @@ func (e *Engine) FromLeaves(ctx context.Context, origins, masks *Array, t Transf
 		if err = backend.First(err, checkLeafMasks(masks.Shape(), corners.Rows)); err != nil {
 			return built, err
 		}
-		return op.buildLeaves(corners, bits, []int{0, corners.Rows}, headers)
+		if corners, err = op.bringIn(corners); err != nil {
+			return built, err
+		}
+		if bits, err = op.bringIn(bits); err != nil {
+			return built, err
+		}
+		return op.backend.FromLeaves(&op.Call, corners, bits, []int{0, corners.Rows}, headers)
 	})
 }
 
@@ -88,16 +98,6 @@ func checkLeafMasks(shape Shape, leaves int) error {
 		return fmt.Errorf("the masks have %s; give %d rows of %d uint64, one for each leaf", shape.describe(), leaves, maskWords)
 	}
 	return nil
-}
-
-func (op *operation) buildLeaves(origins, masks backend.Array, offsets []int, headers []layout.Header) (built backend.Grids, err error) {
-	if origins, err = op.bringIn(origins); err != nil {
-		return built, err
-	}
-	if masks, err = op.bringIn(masks); err != nil {
-		return built, err
-	}
-	return op.backend.FromLeaves(&op.Call, origins, masks, offsets, headers)
 }
 
 // buildShape runs a builder whose input is not points.

@@ -8,12 +8,7 @@ import (
 	"github.com/voxtree/voxtree/internal/layout"
 )
 
-// Upload returns a copy of g in the engine's space.
-//
-// The copy has the same bytes, with one exception on a GPU. An OnIndex grid with
-// neither blind data nor active tiles, which another writer laid out differently,
-// with empty leaves for instance, is built anew from its leaves: the copy has the
-// same voxels, transform and name, and numbers the voxels by rank.
+// Upload returns a copy of g, byte for byte, in the engine's space.
 func (e *Engine) Upload(ctx context.Context, g *Grid) (*Grid, error) {
 	return produce(ctx, e, "upload", func(op *operation) (*Grid, error) { return op.copyGrid(op.Memory, g) })
 }
@@ -59,39 +54,18 @@ func (op *operation) copyGrid(memory *backend.Memory, g *Grid) (*Grid, error) {
 	if err := op.read(g.storage); err != nil {
 		return nil, err
 	}
-	if !memory.Resource.Space().IsHost() && g.storage.space.IsHost() && g.prepareUpload() {
-		built, err := op.normalize(g, 0, g.Len())
-		if err != nil {
-			return nil, err
-		}
-		return op.keepGrid(built, g.headers, g.checksummed)
+	if !memory.Resource.Space().IsHost() && g.storage.space.IsHost() {
+		g.prepareUpload()
 	}
 	copied, err := op.copyTo("the grid", memory, backend.BytesOf(g.storage.block))
 	return &Grid{storage: copied, contents: g.contents, maker: op.engine}, err
 }
 
-// prepareUpload notes what would be costly to ask of a held host grid's copy on a
-// device, and reports whether that copy is better built anew.
-func (g *Grid) prepareUpload() (rebuild bool) {
-	rebuild = !g.isCanonical() && g.Type() == TypeOnIndex
-	infos, _ := g.cachedInfos(nil)
-	for i := range infos {
-		rebuild = rebuild && infos[i].TileVoxels == 0 && layout.At[layout.Header](g.memberBytes(i), 0).BlindCount == 0
-	}
+// prepareUpload notes what would be costly to ask of a held host grid's copy on a device.
+func (g *Grid) prepareUpload() {
+	g.isCanonical()
+	_, _ = g.cachedInfos(nil) // on the host it cannot fail
 	g.blind.Store(new(layout.BlindArrays(g.memberBytes(0))))
-	return rebuild
-}
-
-// memberOnHost returns member i of a held grid. One on a device is copied to host memory.
-func (op *operation) memberOnHost(host *backend.Memory, g *Grid, i int) ([]byte, error) {
-	if g.storage.space.IsHost() {
-		return g.memberBytes(i), nil
-	}
-	block, err := host.Alloc(g.offsets[i+1] - g.offsets[i])
-	if err != nil {
-		return nil, err
-	}
-	return block.Bytes(), op.fetch(block.Bytes(), g, g.offsets[i])
 }
 
 // fetch fills dst with the bytes of a held grid from offset on, and waits for them.

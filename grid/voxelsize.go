@@ -38,6 +38,7 @@ func WithSearchLimits(tolerance, tries int) BuildOption {
 func (e *Engine) FindVoxelSize(ctx context.Context, points *Array, target int, options ...BuildOption) (Density, error) {
 	o := collect(options)
 	limits := cmp.Or(o.search, &searchLimits{tolerance: 1, tries: 10})
+	o.search = nil
 	var found Density
 	err := e.run(ctx, "voxelsize", func(op *operation) error {
 		switch {

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/binary"
+	"strings"
 	"testing"
 
 	"github.com/voxtree/voxtree/grid"
@@ -50,6 +51,15 @@ func operateOnGolden(t *testing.T, backend string) {
 	voxtree(t, "dilate tiled.nvdb -o out.nvdb"+flags).fails(exitFailure, "tiled.nvdb has 68,721,", "active tiles")
 	voxtree(t, "diff plain.nvdb tiled.nvdb"+flags).fails(exitFailure, "voxtree: tiled.nvdb has", "active tiles")
 	folderHolds(t, "plain.nvdb", "tiled.nvdb")
+}
+
+func TestOperatorsTakeGridsOfValues(t *testing.T) {
+	fog := corpus.Read(t, "golden/fog_sphere.nvdb.gz")
+	inEmptyFolder(t)
+	put(t, "fog.nvdb", fog)
+	o := voxtree(t, "merge fog.nvdb fog.nvdb --backend cpu -o shape.nvdb").succeeds()
+	equal(t, "notes", o.stderr, strings.Repeat("voxtree: fog.nvdb has values of type Float, which the result lacks: it is an OnIndex grid\n", 2))
+	voxtree(t, "diff fog.nvdb shape.nvdb --backend cpu").succeeds()
 }
 
 // putWithBlindData writes a raw grid of one voxel with one array of bytes behind it.

@@ -102,8 +102,9 @@ func (o operands) checkTiles(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if info.TileVoxels > 0 {
-			return fmt.Errorf("%s has %s voxels in active tiles, which are not supported; have its writer turn the tiles into leaves", o.label(i), grouped(info.TileVoxels))
+		if info.TileVoxels > grid.MaxTileVoxels {
+			return fmt.Errorf("%s has %s voxels under active tiles, and at most %s can become leaves; have its writer clip the grid",
+				o.label(i), grouped(info.TileVoxels), grouped(grid.MaxTileVoxels))
 		}
 	}
 	return nil

@@ -149,6 +149,9 @@ func (j *operatorJob) survey(ctx context.Context, o operands) (checksum bool, er
 		}
 		j.summary.InputVoxels += info.Voxels
 		checksum = checksum || extras.ChecksumMode != "none"
+		if !slices.Contains([]grid.Type{grid.TypeOnIndex, grid.TypeIndex, grid.TypeMask}, info.Type) {
+			j.notes = append(j.notes, fmt.Sprintf("%s has values of type %s, which the result lacks: it is an OnIndex grid", o.label(i), info.Type))
+		}
 		if extras.BlindArrays > 0 {
 			j.notes = append(j.notes, fmt.Sprintf("%s has %s of blind data, which the result lacks: its voxels are numbered anew",
 				o.label(i), counted(extras.BlindArrays, "array", "arrays")))

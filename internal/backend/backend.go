@@ -29,6 +29,7 @@ type Backend interface {
 	Queries
 	Expander
 	PointSorter
+	Converter
 	Measurer
 	// Enter makes the calling goroutine fit to use the backend and its
 	// resources on a stream, until leave is called. It refuses a stream that

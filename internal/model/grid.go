@@ -98,16 +98,19 @@ func (g Grid) withLeavesOf(size int) (grid []byte, leaves []*node) {
 	grid = make([]byte, end)
 	encode(grid, 0, g.header(t, end))
 	for i, upper := range t.uppers {
-		var key uint64
-		for _, c := range upper.origin {
-			key = key<<21 | uint64(uint32(c)/upperEdge)
-		}
-		encode(grid, headerSize+i*tileSize, rootTile{Key: key, Child: uint64(upper.offset - rootStart)})
+		encode(grid, headerSize+i*tileSize, rootTile{Key: rootKey(upper.origin), Child: uint64(upper.offset - rootStart)})
 	}
 	upperLevel.write(grid, t.uppers)
 	lowerLevel.write(grid, t.lowers)
 	writeLeaves(grid, t.leaves)
 	return grid, t.leaves
+}
+
+func rootKey(origin Voxel) (key uint64) {
+	for _, c := range origin {
+		key = key<<21 | uint64(uint32(c)/upperEdge)
+	}
+	return key
 }
 
 func place(nodes []*node, start, size int) (end int) {
