@@ -237,8 +237,8 @@ func (r *Rebuilder) forgetReturned() (err error) {
 }
 
 // Block returns the memory at whose start the current grid lies. It has room for
-// the capacity, and keeps its address until Close. It is for reading only, in
-// the order of the engine's stream.
+// the capacity, and keeps its address until Close. Use it in the order of the
+// engine's stream, and write to nothing but the values of a grid that has any.
 func (r *Rebuilder) Block() (block alloc.Block, err error) {
 	err = r.locked(func() error {
 		block = r.rebuilder.Block()

@@ -2,12 +2,10 @@ package nvdb_test
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -54,13 +52,8 @@ func wantWarpToAgree(t *testing.T, python string, codec nvdb.Codec, grids ...*gr
 	folder := t.TempDir()
 	file, result := filepath.Join(folder, "grids.nvdb"), filepath.Join(folder, "listing.json")
 	must(t, os.WriteFile(file, packedFileOf(t, codec, grids...), 0o600))
-	if output, err := exec.CommandContext(t.Context(), python, "testdata/warp_list.py", file, result).CombinedOutput(); err != nil {
-		t.Fatalf("Warp failed: %v\n%s", err, output)
-	}
-	encoded, err := os.ReadFile(result)
-	must(t, err)
 	var listings []listing
-	must(t, json.Unmarshal(encoded, &listings))
+	runWarp(t, python, &listings, "testdata/warp_list.py", file, result)
 	if len(listings) != len(grids) {
 		t.Fatalf("Warp finds %d grids, want %d", len(listings), len(grids))
 	}
