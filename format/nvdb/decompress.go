@@ -11,6 +11,7 @@ import (
 
 	"github.com/voxtree/voxtree/alloc"
 	"github.com/voxtree/voxtree/format/internal/blosc"
+	"github.com/voxtree/voxtree/format/internal/gridread"
 	"github.com/voxtree/voxtree/format/internal/input"
 	"github.com/voxtree/voxtree/internal/backend"
 	"github.com/voxtree/voxtree/internal/parallel"
@@ -37,7 +38,7 @@ func (s *source) eachStream(e *entry, take func(length, plain int) error) error 
 		}
 		plain := min(left, most)
 		if length > math.MaxInt || int(length) <= (plain-1)/ratio {
-			return invalidf("%d bytes of %v cannot hold the %d that the file's metadata gives it", length, e.Codec, plain)
+			return gridread.Invalidf("%d bytes of %v cannot hold the %d that the file's metadata gives it", length, e.Codec, plain)
 		}
 		if err := take(int(length), plain); err != nil {
 			return err
@@ -77,7 +78,7 @@ func (r *reader) decompress(e *entry) (result *alloc.Buffer, err error) {
 		}
 		chunk, err := blosc.Parse(stream.Block().Bytes())
 		if chunks = append(chunks, chunk); err == nil && chunk.Size() != plain {
-			return invalidf("a Blosc chunk holds %d bytes, but the file's metadata calls for %d", chunk.Size(), plain)
+			return gridread.Invalidf("a Blosc chunk holds %d bytes, but the file's metadata calls for %d", chunk.Size(), plain)
 		}
 		return refusal(err)
 	})
@@ -106,17 +107,17 @@ func inflate(ctx context.Context, plain, stream []byte) error {
 		_, err = io.ReadFull(z, rest[:min(len(rest), pieceSize)])
 	}
 	if input.AtEOF(err) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return invalidf("its zip stream holds less than the %d bytes that the file's metadata gives it", len(plain))
+		return gridread.Invalidf("its zip stream holds less than the %d bytes that the file's metadata gives it", len(plain))
 	}
 	if err == nil { // reading on checks the stream's own checksum
 		if _, err = io.ReadFull(z, make([]byte, 1)); err == nil {
-			return invalidf("its zip stream holds more than the %d bytes that the file's metadata gives it", len(plain))
+			return gridread.Invalidf("its zip stream holds more than the %d bytes that the file's metadata gives it", len(plain))
 		}
 	}
 	if input.AtEOF(err) {
 		return nil
 	}
-	return invalidf("its zip stream is damaged (%v)", err)
+	return gridread.Invalidf("its zip stream is damaged (%v)", err)
 }
 
 func decodeChunk(ctx context.Context, plain []byte, chunk *blosc.Chunk, scratch *backend.Memory) error {

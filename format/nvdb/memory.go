@@ -2,6 +2,7 @@ package nvdb
 
 import (
 	"github.com/voxtree/voxtree/alloc"
+	"github.com/voxtree/voxtree/format/internal/gridread"
 	"github.com/voxtree/voxtree/internal/backend"
 )
 
@@ -10,32 +11,16 @@ const (
 	trustedSize = 256 << 10
 	// Each later buffer is at most this many times what has really arrived.
 	growthFactor = 4
-	// mappedSize is where the default resource turns from the heap to mapped pages.
-	mappedSize = 2 << 20
 )
-
-// defaultResource maps pages for large grids. Small ones are on the heap, since
-// each would otherwise keep a whole slab to itself once Read has returned.
-func defaultResource(mapped *alloc.Mapped) alloc.Resource {
-	choose := func(size int) alloc.Resource {
-		if size < mappedSize {
-			return alloc.Heap()
-		}
-		return mapped
-	}
-	return alloc.Callback(alloc.Host(),
-		func(r alloc.Request) (alloc.Block, error) { return choose(r.Size).Allocate(r) },
-		func(b alloc.Block, s alloc.Stream) error { return choose(b.Size).Free(b, s) })
-}
 
 // load returns a buffer of the next size bytes. If the source cannot vouch for
 // that many, the buffer grows as they arrive, so a false size costs little.
 func (s *source) load(resource alloc.Resource, size int) (*alloc.Buffer, error) {
 	capacity := size
-	if s.length == unknownLength {
+	if s.length == gridread.UnknownLength {
 		capacity = nextCapacity(0, size)
 	} else if left := s.length - s.position; int64(size) > left {
-		return nil, truncatedf("%d of the grid's %d bytes are there", left, size)
+		return nil, gridread.Truncatedf("%d of the grid's %d bytes are there", left, size)
 	}
 	for buffer := new(alloc.Buffer); ; capacity = nextCapacity(capacity, size) {
 		larger, err := alloc.NewBuffer(resource, alloc.Request{Size: capacity, Op: "read"})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/voxtree/voxtree/format/internal/gridread"
 	"github.com/voxtree/voxtree/grid"
 	"github.com/voxtree/voxtree/internal/layout"
 )
@@ -64,7 +65,7 @@ func (r *reader) passOver(e *entry) error {
 	const boxSize, what = 24, "the grid's bytes"
 	size, root := int64(e.GridSize), int64(e.header.Offset(layout.RootLevel))
 	if root < int64(layout.HeaderSize) || root > size-boxSize {
-		return invalidf("the root's offset %d is out of range", e.header.NodeOffset[layout.RootLevel])
+		return gridread.Invalidf("the root's offset %d is out of range", e.header.NodeOffset[layout.RootLevel])
 	}
 	if err := r.in.skip(root, what); err != nil {
 		return err

@@ -2,12 +2,12 @@ package nvdb
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 
 	"github.com/voxtree/voxtree/alloc"
 	"github.com/voxtree/voxtree/format/internal/choice"
+	"github.com/voxtree/voxtree/format/internal/gridread"
 	"github.com/voxtree/voxtree/grid"
 	"github.com/voxtree/voxtree/internal/backend"
 	"github.com/voxtree/voxtree/internal/bytesize"
@@ -59,8 +59,8 @@ func Read(ctx context.Context, r io.Reader, options ...ReadOption) ([]*grid.Grid
 				option(file)
 			}
 		}
-		if file.resource == nil || !file.resource.Space().IsHost() {
-			return errors.New("a file is read into host memory; give a host resource, and then copy the grid with Engine.Upload")
+		if err := gridread.CheckResource(file.resource); err != nil {
+			return err
 		}
 		if err := file.walk(file.readIfWanted); err != nil || len(file.grids) > 0 {
 			return err
@@ -84,16 +84,11 @@ func read(ctx context.Context, r io.Reader, body func(*reader) error) ([]*grid.G
 	if err != nil {
 		return nil, err
 	}
-	// Closing it drops idle pages, and leaves those of the grids until their own Close.
-	mapped := alloc.NewMapped()
-	file := reader{walker: w, resource: defaultResource(mapped), limit: DefaultLimit}
-	if err = backend.First(body(&file), mapped.Close()); err != nil {
-		for _, g := range file.grids {
-			err = backend.First(err, g.Close())
-		}
-		return nil, err
-	}
-	return file.grids, nil
+	return gridread.Gather(func(resource alloc.Resource) ([]*grid.Grid, error) {
+		file := reader{walker: w, resource: resource, limit: DefaultLimit}
+		err := body(&file)
+		return file.grids, err
+	})
 }
 
 func (r *reader) readIfWanted(e *entry) (err error) {
@@ -153,7 +148,7 @@ func (r *reader) loadPlain(e *entry) (*alloc.Buffer, error) {
 
 func (e *entry) checkSize(h *layout.Header) error {
 	if h.Size != e.GridSize {
-		return invalidf("it has %d bytes by its header, but %d by the file's metadata", h.Size, e.GridSize)
+		return gridread.Invalidf("it has %d bytes by its header, but %d by the file's metadata", h.Size, e.GridSize)
 	}
 	return nil
 }
@@ -176,10 +171,5 @@ func (r *reader) adopt(e *entry, buffer *alloc.Buffer) (*grid.Grid, error) {
 		return nil, err
 	}
 	copy(bytes, layout.Renumbered(bytes, 0, 1))
-	adopted, err := backend.AdoptGrid(r.in.ctx, buffer, nil)
-	if errors.Is(err, grid.ErrInvalidGrid) {
-		return nil, fmt.Errorf("%w; %s", err, damageRemedy)
-	}
-	g, _ := adopted.(*grid.Grid)
-	return g, err
+	return gridread.Adopt(r.in.ctx, buffer)
 }

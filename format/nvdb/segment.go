@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/voxtree/voxtree/format/internal/gridread"
 	"github.com/voxtree/voxtree/internal/layout"
 )
 
@@ -56,9 +57,9 @@ func (h *segmentHeader) validate() error {
 		return fmt.Errorf("NanoVDB file version %s is not supported; save the file with a 32.x release: %w",
 			layout.VersionName(h.Version), errors.ErrUnsupported)
 	case h.Grids == 0:
-		return invalidf("a segment holds no grid")
+		return gridread.Invalidf("a segment holds no grid")
 	case h.Codec > Blosc:
-		return invalidf("%v is none that NanoVDB knows", h.Codec)
+		return gridread.Invalidf("%v is none that NanoVDB knows", h.Codec)
 	}
 	return nil
 }

@@ -10,12 +10,12 @@ import (
 	"os"
 	"strings"
 
+	"github.com/voxtree/voxtree/format/internal/gridread"
 	"github.com/voxtree/voxtree/format/internal/input"
 	"github.com/voxtree/voxtree/internal/parallel"
 )
 
 const (
-	unknownLength = -1
 	// maxEmptyReads is how often a reader may return nothing before it counts as stuck.
 	maxEmptyReads = 100
 	// A file is read in pieces of this size, by so many goroutines at most.
@@ -32,29 +32,8 @@ type source struct {
 }
 
 func newSource(ctx context.Context, r io.Reader) (*source, error) {
-	length, err := remainingLength(r)
+	length, err := gridread.RemainingLength(r)
 	return &source{ctx: ctx, reader: r, buffered: bufio.NewReader(r), length: length}, err
-}
-
-// remainingLength asks a reader how much it holds. A pipe cannot tell, and a
-// special file may say 0 and have bytes all the same.
-func remainingLength(r io.Reader) (int64, error) {
-	seeker, ok := r.(io.Seeker)
-	if !ok {
-		return unknownLength, nil
-	}
-	start, err := seeker.Seek(0, io.SeekCurrent)
-	var end int64
-	if err == nil {
-		end, err = seeker.Seek(0, io.SeekEnd)
-	}
-	if err != nil {
-		return unknownLength, nil //nolint:nilerr // reading needs no seeking
-	}
-	if _, err := seeker.Seek(start, io.SeekStart); err != nil || end <= start {
-		return unknownLength, err
-	}
-	return end - start, nil
 }
 
 // peek returns the next n bytes without taking them, or fewer at the end.
@@ -95,7 +74,9 @@ func (s *source) read(p []byte, what string) error {
 }
 
 // holds reports whether n more bytes are known to be there.
-func (s *source) holds(n int64) bool { return s.length != unknownLength && n <= s.length-s.position }
+func (s *source) holds(n int64) bool {
+	return s.length != gridread.UnknownLength && n <= s.length-s.position
+}
 
 // readInParallel is for a large part of a file. If that is cached, one processor
 // copies it more slowly than memory allows.
@@ -110,7 +91,7 @@ func (s *source) readInParallel(file *os.File, p []byte, what string) error {
 		return err
 	})
 	if input.AtEOF(err) {
-		return truncatedf("it has shrunk, and now ends in %s", what)
+		return gridread.Truncatedf("it has shrunk, and now ends in %s", what)
 	}
 	return err
 }
@@ -149,9 +130,9 @@ func (s *source) readRecord(record any, what string) error {
 }
 
 func (s *source) skip(n int64, what string) error {
-	if s.length != unknownLength && n > int64(s.buffered.Size()) {
+	if s.length != gridread.UnknownLength && n > int64(s.buffered.Size()) {
 		if !s.holds(n) {
-			return truncatedf("it ends at byte %d, in %s", s.length, what)
+			return gridread.Truncatedf("it ends at byte %d, in %s", s.length, what)
 		}
 		_, err := s.seek(n)
 		return err
@@ -173,7 +154,7 @@ func (s *source) skip(n int64, what string) error {
 // Any other error, or none, passes through.
 func (s *source) describe(err error, what string, ahead int) error {
 	if input.AtEOF(err) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return truncatedf("it ends at byte %d, in %s", s.position+int64(ahead), what)
+		return gridread.Truncatedf("it ends at byte %d, in %s", s.position+int64(ahead), what)
 	}
 	return err
 }

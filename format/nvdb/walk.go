@@ -8,6 +8,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/voxtree/voxtree/format/internal/gridread"
 	"github.com/voxtree/voxtree/grid"
 	"github.com/voxtree/voxtree/internal/layout"
 )
@@ -74,7 +75,7 @@ func (w *walker) part(start []byte) error {
 	case h.Magic == fileMagic, h.Magic == layout.OldMagic:
 		return w.segment()
 	case w.count > 0:
-		return invalidf("what follows grid %d, at byte %d, is no NanoVDB data", w.count-1, w.in.position)
+		return gridread.Invalidf("what follows grid %d, at byte %d, is no NanoVDB data", w.count-1, w.in.position)
 	}
 	return fmt.Errorf("%w: the file starts with %q, which is no magic number of %s; give an .nvdb file that is not zipped",
 		grid.ErrInvalidGrid, start[:min(len(start), len(magicText)+1)], magicText)
@@ -91,7 +92,7 @@ func (w *walker) raw(count uint32) error {
 	for index := range max(count, 1) {
 		h, err := w.in.peekHeader()
 		if err == nil && (h.GridIndex != index || h.GridCount != count) {
-			err = invalidf("it is numbered %d of %d where %d of %d belongs", h.GridIndex, h.GridCount, index, count)
+			err = gridread.Invalidf("it is numbered %d of %d where %d of %d belongs", h.GridIndex, h.GridCount, index, count)
 		}
 		if err != nil {
 			return w.inGrid(err)
@@ -134,7 +135,7 @@ func (w *walker) segment() error {
 
 func (w *walker) next(e *entry) error {
 	if e.GridSize < uint64(layout.HeaderSize) || e.GridSize > math.MaxInt {
-		return w.inGrid(invalidf("the file's metadata gives it %d bytes, which no grid has", e.GridSize))
+		return w.inGrid(gridread.Invalidf("the file's metadata gives it %d bytes, which no grid has", e.GridSize))
 	}
 	e.index = w.count
 	if err := w.visit(e); err != nil {
