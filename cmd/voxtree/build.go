@@ -39,6 +39,7 @@ func newBuild(c *console) *cobra.Command {
 			if !job.voxelSize.isSet() {
 				return errors.New("give --voxel-size, the edge of a voxel in the units of the points")
 			}
+			job.output.keepNames = job.name != ""
 			return backend.First(job.output.require(), job.check(inputs))
 		},
 		RunE: work(func(ctx context.Context, inputs []string) error {

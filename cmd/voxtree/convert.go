@@ -39,7 +39,7 @@ func newConvert(c *console) *cobra.Command {
 	verb := &cobra.Command{
 		Use:   "convert IN -o OUT",
 		Short: "Change a file's format or compression, or list its voxel centres",
-		Example: "  voxtree convert scan.nvdb --codec zip -o small.nvdb\n" +
+		Example: "  voxtree convert scan.nvdb --codec zip -o small.nvdb\n  voxtree convert scan.nvdb -o blender.vdb\n" +
 			"  voxtree convert smoke.nvdb --grid density -o centres.ply\n  voxtree convert scan.nvdb --index -o voxels.npy",
 		Args:    takes(1, 1, "one file"),
 		PreRunE: func(_ *cobra.Command, inputs []string) error { return job.check(inputs) },

@@ -19,7 +19,10 @@ func newDemo(c *console) *cobra.Command {
 		Short:   "Build a grid from a simulated LiDAR scan; needs no input",
 		Example: "  voxtree demo\n  voxtree demo -o demo.nvdb && voxtree info demo.nvdb",
 		Args:    takesNothing,
-		PreRunE: func(*cobra.Command, []string) error { return job.check(nil) },
+		PreRunE: func(verb *cobra.Command, _ []string) error {
+			job.output.keepNames = verb.Flags().Changed("name")
+			return job.check(nil)
+		},
 		RunE: work(func(ctx context.Context, _ []string) error {
 			err := job.run(ctx, []pointfile.Source{scan})
 			if err == nil && job.output.path == "" {

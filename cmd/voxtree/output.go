@@ -20,13 +20,15 @@ import (
 type gridOutput struct {
 	path  pathFlag
 	codec string
-	file  *atomicfile.File
+	// keepNames says that the user has named the grid.
+	keepNames bool
+	file      *atomicfile.File
 	// alsoTakes has the extensions that the verb writes besides those of grid files.
 	alsoTakes []string
 }
 
 // knownExtensions promise a reader a format, so a verb either writes that or refuses.
-var knownExtensions = []string{".vdb", ".ply", ".las", ".laz", ".pcd", ".bin", ".obj", ".stl", ".csv", ".npy", ".png", ".gz"}
+var knownExtensions = []string{".ply", ".las", ".laz", ".pcd", ".bin", ".obj", ".stl", ".csv", ".npy", ".png", ".gz"}
 
 func (o *gridOutput) extensions() []string { return append(gridfile.Extensions(), o.alsoTakes...) }
 
@@ -71,7 +73,8 @@ func (o *gridOutput) probe() error {
 
 // write saves host grids under a temporary name, until commit or discard.
 func (o *gridOutput) write(ctx context.Context, grids ...*grid.Grid) error {
-	return o.fill(func(w io.Writer) error { return gridfile.Write(ctx, w, string(o.path), o.codec, grids) })
+	settings := gridfile.WriteSettings{Codec: o.codec, KeepNames: o.keepNames}
+	return o.fill(func(w io.Writer) error { return gridfile.Write(ctx, w, string(o.path), settings, grids) })
 }
 
 // fill is write for any contents.

@@ -27,16 +27,25 @@ type ReadSettings struct {
 	Name  *string
 }
 
+// WriteSettings say how to write a file.
+type WriteSettings struct {
+	// Codec is one of Codecs.
+	Codec string
+	// KeepNames stops a .vdb file from calling a topology "density".
+	KeepNames bool
+}
+
 // format is a kind of file that holds grids.
 type format struct {
 	extension string
 	read      func(ctx context.Context, r io.Reader, settings ReadSettings) ([]*grid.Grid, error)
-	write     func(ctx context.Context, w io.Writer, codec string, grids []*grid.Grid) error
+	write     func(ctx context.Context, w io.Writer, settings WriteSettings, grids []*grid.Grid) error
 }
 
 // formats starts with the one for a name that does not tell, such as a pipe's.
 var formats = []format{
 	{".nvdb", readNVDB, writeNVDB},
+	{".vdb", readVDB, writeVDB},
 }
 
 // Extension returns that of a path, in lower case.
@@ -69,7 +78,7 @@ func Read(ctx context.Context, path string, settings ReadSettings) (grids []*gri
 	return grids, err
 }
 
-// Write writes host grids to w, in the format for path and with one of Codecs.
-func Write(ctx context.Context, w io.Writer, path, codec string, grids []*grid.Grid) error {
-	return formatOf(path).write(ctx, w, codec, grids)
+// Write writes host grids to w, in the format for path.
+func Write(ctx context.Context, w io.Writer, path string, settings WriteSettings, grids []*grid.Grid) error {
+	return formatOf(path).write(ctx, w, settings, grids)
 }

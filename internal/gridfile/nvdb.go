@@ -25,7 +25,7 @@ func readNVDB(ctx context.Context, r io.Reader, settings ReadSettings) ([]*grid.
 	return nvdb.Read(ctx, r, options...)
 }
 
-func writeNVDB(ctx context.Context, w io.Writer, codec string, grids []*grid.Grid) error {
-	chosen := map[string]nvdb.Codec{"none": nvdb.None, "zip": nvdb.Zip, "blosc": nvdb.Blosc}[codec]
+func writeNVDB(ctx context.Context, w io.Writer, settings WriteSettings, grids []*grid.Grid) error {
+	chosen := map[string]nvdb.Codec{"none": nvdb.None, "zip": nvdb.Zip, "blosc": nvdb.Blosc}[settings.Codec]
 	return nvdb.NewWriter(w, nvdb.WithCodec(chosen)).Write(ctx, grids...)
 }
