@@ -2,6 +2,7 @@ package grid
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -35,12 +36,21 @@ func (e *Engine) AddBlindData(ctx context.Context, g *Grid, name string, values 
 		if err != nil {
 			return nil, err
 		}
+		if members[0].lacksItsPoints() {
+			return nil, errors.New("the grid is of a kind whose first blind array holds its points, and has none; build it with Engine.BuildPointGrid")
+		}
 		members[0].add(blindData{layout.BlindArray{
 			Name: name, Class: uint32(class), Semantic: uint32(semantic),
 			Type: elementType(values.shape.kind()), Count: rows.Rows, ElementSize: rows.RowSize(),
 		}, []backend.Array{rows}})
 		return op.repack(g, 0, members)
 	})
+}
+
+// lacksItsPoints reports whether the next array would be taken for the grid's points.
+func (l *looseGrid) lacksItsPoints() bool {
+	isForPoints := l.header.Type == layout.TypePointIndex || l.header.Class == classPointIndex || l.header.Class == classPointData
+	return isForPoints && (len(l.blind) == 0 || l.blind[0].Class == layout.BlindClassName)
 }
 
 // ReadBlindData returns a copy of array i of those that [Grid.BlindData] lists, with

@@ -6,6 +6,7 @@ import (
 
 	"github.com/voxtree/voxtree/alloc"
 	"github.com/voxtree/voxtree/grid"
+	"github.com/voxtree/voxtree/internal/layout"
 )
 
 func TestWrongValueOptionsAreExplained(t *testing.T) {
@@ -56,7 +57,10 @@ func TestWrongValueOptionsAreExplained(t *testing.T) {
 func TestWrongBlindDataIsExplained(t *testing.T) {
 	e, _ := newEngine(t)
 	ctx, g, batch, floats := t.Context(), build(t, e, someVoxels), buildBatch(t, e), grid.Rows(make([]float32, 4), 1)
+	pointless := aligned(t, bytesOf(t, build(t, e, someVoxels, grid.AsType(grid.TypeUInt32))))
+	layout.At[layout.Header](pointless, 0).Class, _ = layout.ClassNamed("PointData")
 	wantRefusals(t, []refusal{
+		{errorOf(e.AddBlindData(ctx, must(grid.Borrow(ctx, pointless))(t), "a", floats, 0, 0)), "holds its points", "BuildPointGrid"},
 		{errorOf(e.AddChannel(ctx, g, "", floats)), "no name", "give it one"},
 		{errorOf(e.AddChannel(ctx, g, strings.Repeat("n", 256), floats)), "256 bytes", "shorten it to 255"},
 		{errorOf(e.AddChannel(ctx, g, "a", floats.Slice(0, 3))), "3 rows", "give 4"},
