@@ -149,8 +149,8 @@ func (j *job) complete(a *assembly, most layout.Counts, src source, stage func(n
 	if err := stage("write"); err != nil {
 		return err
 	}
-	// Clearing first pays once the nodes outgrow the cache, unless it would mostly be overwritten.
-	const fewChildren = 128
+	// Clearing first pays once the nodes outgrow the cache, if they have next to no children.
+	const fewChildren = 16
 	tables, write := most.Uppers*partsOfUpper+most.Lowers, writeNodesKernel
 	if tables*layout.LowerSize > 8*j.driver.CacheSize && most.Lowers+most.Leaves < fewChildren*tables {
 		launch(j, clearNodesKernel, warps(tables), a)

@@ -39,7 +39,7 @@ func (e *Engine) build(ctx context.Context, kind inputKind, rows *Array, offsets
 		if err := backend.First(rows.check("the input array"), checkOffsets(offsets, rows.Shape().Rows)); err != nil {
 			return nil, err
 		}
-		headers, err := o.headers(&op.core.headers, transforms, len(offsets)-1)
+		headers, err := o.headers(transforms, len(offsets)-1)
 		if err != nil {
 			return nil, err
 		}

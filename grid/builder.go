@@ -33,7 +33,7 @@ type Builder struct {
 func (e *Engine) NewBuilder(t Transform, options ...BuildOption) (*Builder, error) {
 	e = e.orUnusable()
 	o := collect(options)
-	headers, err := o.lastingHeaders(&e.core.headers, t, "Builder", "chunk")
+	headers, err := o.lastingHeaders(t, "Builder", "chunk")
 	if err = backend.First(e.err, err); err == nil {
 		err = e.core.hold()
 	}

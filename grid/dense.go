@@ -35,7 +35,7 @@ func (e *Engine) FromDense(ctx context.Context, values *Array, box Box, t Transf
 		if err := o.checkForValues(values.shape.kind()); err != nil {
 			return nil, err
 		}
-		headers, err := o.headers(&op.core.headers, []Transform{t}, 1)
+		headers, err := o.headers([]Transform{t}, 1)
 		if err != nil {
 			return nil, err
 		}

@@ -49,7 +49,7 @@ func (c *chain) derive(l lattice) {
 	if l == sameLattice {
 		return
 	}
-	c.headers, c.err = headersFrom(&c.op.core.headers, c.headers, len(c.headers), func(from *layout.Header) (layout.Header, error) {
+	c.headers, c.err = headersFrom(c.headers, len(c.headers), func(from *layout.Header) (layout.Header, error) {
 		t := l.apply(&from.Map)
 		if err := t.Validate(); err != nil {
 			return layout.Header{}, fmt.Errorf("the result would have no valid transform, so use a smaller factor or stride: %w", err)

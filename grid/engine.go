@@ -26,8 +26,7 @@ type Engine struct {
 type engineCore struct {
 	lifetime
 	backend.Config
-	space   alloc.Space
-	headers headerCache
+	space alloc.Space
 }
 
 func init() {

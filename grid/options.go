@@ -89,14 +89,14 @@ func (o *buildOptions) check() error {
 }
 
 // headers checks the options, and returns a header for each member.
-func (o *buildOptions) headers(cache *headerCache, transforms []Transform, members int) ([]layout.Header, error) {
+func (o *buildOptions) headers(transforms []Transform, members int) ([]layout.Header, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
 	if len(transforms) != 1 && len(transforms) != members {
 		return nil, fmt.Errorf("there are %d transforms for %d members; give one, or one for each member", len(transforms), members)
 	}
-	headers, err := headersFrom(cache, transforms, members, func(t *Transform) (layout.Header, error) {
+	headers, err := headersFrom(transforms, members, func(t *Transform) (layout.Header, error) {
 		return layout.NewHeader(o.name, t.m), t.Validate()
 	})
 	if err != nil {
@@ -106,11 +106,11 @@ func (o *buildOptions) headers(cache *headerCache, transforms []Transform, membe
 }
 
 // lastingHeaders is headers for a Builder or a Rebuilder, whose input comes later, in units.
-func (o *buildOptions) lastingHeaders(cache *headerCache, t Transform, owner, unit string) ([]layout.Header, error) {
+func (o *buildOptions) lastingHeaders(t Transform, owner, unit string) ([]layout.Header, error) {
 	if o.mask != nil || o.hasPoses {
 		return nil, fmt.Errorf("a %s takes no WithMask or WithPose; pass each %s's with that %[2]s", owner, unit)
 	}
-	return o.headers(cache, []Transform{t}, 1)
+	return o.headers([]Transform{t}, 1)
 }
 
 // with returns the options of a Builder or a Rebuilder, joined by those of one input.

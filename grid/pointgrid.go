@@ -140,7 +140,7 @@ func (op *operation) readPointsToSort(points *Array, t Transform, o *buildOption
 	if o.valueOptions != (valueOptions{}) {
 		return input, nil, errors.New("a point grid has no values; leave out AsType, WithBackground, WithClass and WithStatistics")
 	}
-	if headers, err = o.headers(&op.core.headers, []Transform{t}, 1); err != nil {
+	if headers, err = o.headers([]Transform{t}, 1); err != nil {
 		return input, nil, err
 	}
 	if input, err = op.readPoints(worldPoints, points, headers, o); err != nil {

@@ -99,7 +99,7 @@ func (r *Rebuilder) setUp(op *operation, t Transform) (err error) {
 	} else if len(o.name) > layout.MaxName {
 		return fmt.Errorf("the name has %d bytes; shorten it to %d for a Rebuilder", len(o.name), layout.MaxName)
 	}
-	r.headers, err = r.options.lastingHeaders(&op.core.headers, t, "Rebuilder", "rebuild")
+	r.headers, err = r.options.lastingHeaders(t, "Rebuilder", "rebuild")
 	if err = backend.First(err, r.capacity.check()); err != nil {
 		return err
 	}

@@ -106,7 +106,7 @@ func (e *Engine) buildShape(ctx context.Context, t Transform, o *buildOptions, b
 		if o.hasPoses || o.nearestEight || o.wholeLeaves {
 			return nil, errors.New("WithPose, NearestEight and WholeLeaves are for building from points; leave them out")
 		}
-		headers, err := o.headers(&op.core.headers, []Transform{t}, 1)
+		headers, err := o.headers([]Transform{t}, 1)
 		if err != nil {
 			return nil, err
 		}
