@@ -69,7 +69,7 @@ func checkDriverPool(t *testing.T, device *cuda.Device) {
 }
 
 func checkNoDriverAllocation(t *testing.T, device *cuda.Device) {
-	const size = 256 << 20
+	const size = 512 << 20
 	fixed := kept(alloc.NewPool(plainMemory(device), alloc.InitialSize(size), alloc.MaxSize(size)))(t)
 	engine := kept(cuda.New(device, cuda.WithResource(fixed)))(t)
 	voxels, ctx := voxelsOf(t, "frame", 1_200_000), t.Context()
@@ -82,6 +82,12 @@ func checkNoDriverAllocation(t *testing.T, device *cuda.Device) {
 	kept(engine.DownloadArray(ctx, onDevice))(t)
 	kept(engine.Upload(ctx, kept(engine.Download(ctx, fromHost))(t)))(t)
 	kept(engine.FromVoxels(ctx, onDevice, unit))(t)
+	wide := kept(engine.Dilate(ctx, kept(engine.Stack(ctx, fromHost, fromHost))(t), grid.Face, 2))(t)
+	coarse := kept(engine.Coarsen(ctx, wide, grid.Cube(4)))(t)
+	kept(engine.KernelMap(ctx, coarse, coarse, grid.Cube(3), grid.Cube(1)))(t)
+	counts := kept(engine.CountPoints(ctx, fromHost, onDevice))(t)
+	kept(engine.ToValueGrid(ctx, fromHost, counts, grid.WithStatistics(grid.AllStatistics)))(t)
+	kept(engine.BuildPointGrid(ctx, grid.Rows([]float32{1, 2, 3}, 3), unit, grid.PointDefault))(t)
 	builder := kept(engine.NewBuilder(unit))(t)
 	check(t, builder.AddVoxels(ctx, voxels))
 	requireCPUBytes(t, engine, kept(builder.Build(ctx))(t), voxels)

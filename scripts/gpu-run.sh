@@ -31,7 +31,12 @@ sanitize() (
 		echo "cuda.test has no test for the sanitizer" >&2
 		exit 1
 	fi
-	compute-sanitizer --tool "$1" --error-exitcode 1 "${sanitizer_flags[@]}" "$bundle/cuda.test" -test.short -test.run Sanitized
+	tests=(-test.run Sanitized)
+	if [[ $1 == racecheck ]]; then
+		# It is a hundred times slower than the others, so it takes the worked cases and each operation once.
+		tests=(-test.run 'Sanitized/^(rules|examples|operations|trials)$' -test.skip 'Sanitized///(refusals|cancellation|streams|guard_bytes)')
+	fi
+	compute-sanitizer --tool "$1" --error-exitcode 1 "${sanitizer_flags[@]}" "$bundle/cuda.test" -test.short "${tests[@]}" "${test_flags[@]}"
 )
 
 bench() { "$bundle/voxtree" bench --backend cuda --json "${bench_flags[@]}" | tee "$results/bench.jsonl"; }
