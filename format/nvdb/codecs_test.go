@@ -27,7 +27,7 @@ func TestZipIsOneZlibStreamWhateverTheProcessors(t *testing.T) {
 		t.Errorf("the stream does not hold the grid: %v", err)
 	}
 	if stored := binary.LittleEndian.Uint64(file[metadataAt+8:]); int(stored) != len(file)-payloadAt {
-		t.Errorf("the metadata gives a payload of %d bytes %d", len(file)-payloadAt, stored)
+		t.Errorf("a payload of %d bytes has %d in the metadata", len(file)-payloadAt, stored)
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	if !bytes.Equal(packedFileOf(t, nvdb.Zip, g), file) {
@@ -103,7 +103,7 @@ func TestTheDecodedSizeIsLimited(t *testing.T) {
 	}
 	// These bytes could be enough for the size that they claim.
 	const length = nvdb.DefaultLimit / 1000
-	file := append(packedFileOf(t, nvdb.Zip, g)[:payloadAt], make([]byte, 8+length)...)
+	file := slices.Concat(packedFileOf(t, nvdb.Zip, g)[:payloadAt], make([]byte, 8+length))
 	binary.LittleEndian.PutUint64(file[metadataAt:], nvdb.DefaultLimit+1)
 	binary.LittleEndian.PutUint64(file[payloadAt:], length)
 	_, err := nvdb.Read(t.Context(), bytes.NewReader(file), nvdb.WithResource(alloc.Limit(tracked(t), 2*length)))
@@ -150,4 +150,18 @@ func TestWriterRefuses(t *testing.T) {
 	}
 	wantError(t, nvdb.NewWriter(&file, nvdb.WithCodec(7)).Write(t.Context(), g), nil, "no codec 7")
 	wantError(t, new(nvdb.Writer).Write(t.Context(), g), nil, "writer is nil")
+}
+
+func TestManySmallGridsDoNotFillTheHeap(t *testing.T) {
+	g := build(t, fewVoxels)
+	file := bytes.Repeat(packedFileOf(t, nvdb.Blosc, g), 500)
+	var before, after runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&before)
+	grids := read(t, bytes.NewReader(file))
+	runtime.GC()
+	runtime.ReadMemStats(&after)
+	if taken := int(after.HeapAlloc) - int(before.HeapAlloc); len(grids) != 500 || taken > 100<<20 {
+		t.Errorf("%d grids of %d bytes took %d from the heap", len(grids), g.Size(), taken)
+	}
 }

@@ -3,9 +3,13 @@ package nvdb_test
 import (
 	"bytes"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io"
+	"math/rand/v2"
 	"testing"
 
+	"github.com/voxtree/voxtree/alloc"
 	"github.com/voxtree/voxtree/format/nvdb"
 	"github.com/voxtree/voxtree/grid"
 	"github.com/voxtree/voxtree/internal/corpus"
@@ -47,6 +51,30 @@ func checkProbes(t *testing.T, buffer []byte, want golden.Grid) {
 	for _, probe := range want.Probes {
 		if value, active := tree.Value(probe.IJK); active != probe.Active || !bytes.Equal(value, golden.Value(t, want.Type, probe.Value)) {
 			t.Errorf("%v is %x, %t; want %s, %t", probe.IJK, value, active, probe.Value, probe.Active)
+		}
+	}
+}
+
+// The grids' own offsets and counts are damaged in package layout's tests.
+func TestADamagedContainerIsRefusedOrReadable(t *testing.T) {
+	for _, name := range []string{"multi_one_segment_blosc", "warp_voxels_blosc", "warp_voxels_zip", "v32_6_onindex_channel_zip"} {
+		file := corpus.Read(t, "golden/"+name+".nvdb")
+		random := rand.New(rand.NewPCG(1, 2))
+		resource := nvdb.WithResource(alloc.Limit(tracked(t), 1100*len(file)))
+		for round := range 150 {
+			// Half of the changes hit the metadata and the first lengths.
+			damaged, at := bytes.Clone(file), random.IntN([]int{700, len(file)}[round%2])
+			_, err := nvdb.Read(t.Context(), bytes.NewReader(file[:at]), resource)
+			wantError(t, err, io.ErrUnexpectedEOF, "truncated")
+
+			damaged[at] ^= 1 << random.IntN(8)
+			grids, err := nvdb.Read(t.Context(), bytes.NewReader(damaged), resource)
+			if err != nil && !errors.Is(err, grid.ErrInvalidGrid) && !errors.Is(err, errors.ErrUnsupported) {
+				t.Errorf("%s with byte %d changed: %v", name, at, err)
+			}
+			for _, g := range grids {
+				must(t, errors.Join(layout.Validate(t.Context(), bytesOf(t, g)), g.Close()))
+			}
 		}
 	}
 }

@@ -35,10 +35,12 @@ func (c *treeChecker) acceptUsualLeaves(n *branch, turn int, all *active) bool {
 		return false
 	}
 	rules := leafRules{size: array.size}
-	if c.format.Encoding == ActiveIndexed {
+	switch c.format.Encoding {
+	case ActiveIndexed:
 		rules.countBits, rules.values = 1<<64-1, c.header.ValueCount
-	} else if c.format.Encoding == AllIndexed {
+	case AllIndexed:
 		rules.leastIndexes, rules.values = LeafSlots, c.header.ValueCount
+	default:
 	}
 	leaves := unsafe.Pointer(&c.grid[array.offset(turn):array.offset(turn+count)][0])
 	sum, ok := vector.sumUp((*Leaf)(leaves), count, rules)

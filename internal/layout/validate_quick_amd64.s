@@ -123,22 +123,30 @@ done:
 	VZEROUPPER
 	RET
 
+// The leaf that lies this far ahead is fetched early.
+#define LOOKAHEAD (3*(Leaf__size+2*const_LeafSlots))
+
 // func neverFallsAVX2(running *[LeafSlots]uint16) bool
 TEXT ·neverFallsAVX2(SB), NOSPLIT, $0-9
 	MOVQ running+0(FP), SI
-	MOVQ $(2*const_LeafSlots-34), CX
+	LEAQ (2*const_LeafSlots-34)(SI), DI
 
-	// A difference that stops at 0 is 0 unless the counts fall. The steps go down
-	// from the end, and so the first counts are taken apart.
-	VMOVDQU  (SI), Y0
-	VPSUBUSW 2(SI), Y0, Y0
+	// A difference that stops at 0 is 0 unless the counts fall. The last step
+	// overlaps the one before it, and is taken first.
+	VMOVDQU    (DI), Y0
+	VPSUBUSW   2(DI), Y0, Y0
+	PREFETCHT0 (LOOKAHEAD-128)(SI)
+	PREFETCHT0 (LOOKAHEAD-64)(SI)
 
 step:
-	VMOVDQU  (SI)(CX*1), Y1
-	VPSUBUSW 2(SI)(CX*1), Y1, Y1
+	PREFETCHT0 LOOKAHEAD(SI)
+
+	VMOVDQU  (SI), Y1
+	VPSUBUSW 2(SI), Y1, Y1
 	VPOR     Y1, Y0, Y0
-	SUBQ     $32, CX
-	JGT      step
+	ADDQ     $32, SI
+	CMPQ     SI, DI
+	JCS      step
 	VPTEST   Y0, Y0
 	SETEQ    ret+8(FP)
 	VZEROUPPER

@@ -48,18 +48,9 @@ func CheckResource(resource alloc.Resource) error {
 // Gather returns the grids that read makes, or closes them if it fails. It gives
 // read the default resource, whose memory goes back to the system as it is freed.
 func Gather(read func(alloc.Resource) ([]*grid.Grid, error)) ([]*grid.Grid, error) {
-	// Small grids are on the heap, since each would otherwise keep a whole slab to itself.
-	const mappedSize = 2 << 20
 	mapped := alloc.NewMapped()
-	choose := func(size int) alloc.Resource {
-		if size < mappedSize {
-			return alloc.Heap()
-		}
-		return mapped
-	}
-	grids, err := read(alloc.Callback(alloc.Host(),
-		func(r alloc.Request) (alloc.Block, error) { return choose(r.Size).Allocate(r) },
-		func(b alloc.Block, s alloc.Stream) error { return choose(b.Size).Free(b, s) }))
+	memory := &defaultMemory{mapped: mapped, onHeap: map[uintptr]bool{}}
+	grids, err := read(alloc.Callback(alloc.Host(), memory.allocate, memory.free))
 	// Closing it drops idle pages, and leaves those of the grids until their own Close.
 	if err = backend.First(err, mapped.Close()); err == nil {
 		return grids, nil

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import blosc
 
+
 def main(folder: Path) -> None:
     """Answer each chunk in the folder."""
     ways = list(itertools.product(("blosclz", "lz4"), (0, 1, 2), (1, 4, 8, 24), (0, 9)))
