@@ -67,10 +67,15 @@ func (p *pointSource) fill(a *assembly) error {
 // eachBlock passes on the voxels of the points. No block spans two grids.
 func (p *pointSource) eachBlock(use func(w *worker, grid int) error) error {
 	return p.eachSpan(p.offsets, grainPoints, func(worker, grid, from, to int) error {
-		w, m := &p.workers[worker], &p.headers[grid].Map
-		if maps := p.reader.points.Maps; maps != nil {
-			m = &maps[grid]
-		}
-		return p.reader.read(w, from, to, m, func() error { return use(w, grid) })
+		w := &p.workers[worker]
+		return p.reader.read(w, from, to, p.mapOf(grid), func() error { return use(w, grid) })
 	})
+}
+
+// mapOf returns the map by which a grid's points are binned.
+func (p *pointSource) mapOf(grid int) *layout.Map {
+	if maps := p.reader.points.Maps; maps != nil {
+		return &maps[grid]
+	}
+	return &p.headers[grid].Map
 }
