@@ -29,6 +29,7 @@ func (s *engineSuite) testAnyGrid(t *testing.T, _ *grid.Engine) {
 	s.run(t, "a tile of an upper node", testUpperTile)
 	s.run(t, "too many voxels under tiles", testTileLimit)
 	s.run(t, "a batch of values", testValueBatch)
+	s.run(t, "a stack keeps values and tiles", testForeignStack)
 	s.run(t, "trials", func(t *testing.T, _ *grid.Engine) { s.tryAll(t, anyGridOperations()) })
 }
 
@@ -192,6 +193,24 @@ func testValueBatch(t *testing.T, e *grid.Engine) {
 		tryOnce(t, e, toIndexGridTrial(g, grids.Bytes(), values.memory))
 		require(t, g.Close())
 	}
+}
+
+func testForeignStack(t *testing.T, e *grid.Engine) {
+	var grids []*grid.Grid
+	var topologies model.Batch
+	var values []byte
+	for _, f := range []model.Foreign{sampleForeign(), {Map: unitFrame.model}, foreignAround(seeded(1), sampleVoxels(3))} {
+		grids, topologies = append(grids, uploadBuffer(t, e, f.Bytes())), append(topologies, model.Grid{Voxels: f.Voxels(), Map: f.Map})
+		values = append(values, floatsAt(f, f.Voxels().Sorted())...)
+	}
+	c := calculator{t: t, e: e}
+	stack := c.kept(e.Stack(t.Context(), grids...))
+	tryOnce(t, e, toIndexGridTrial(stack, topologies.Bytes(), values))
+	require(t, judgeBytes(sampleForeign().Bytes(), bytesOf(t, e, c.kept(e.Member(t.Context(), stack, 0)))))
+
+	// Among grids of another type only the voxels count.
+	grids[1] = uploadBuffer(t, e, topologies[1].Bytes())
+	require(t, judgeGrid(t.Context(), e, c.kept(e.Stack(t.Context(), grids...)), topologies.Bytes()))
 }
 
 func anyGridOperations() (all []operation) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/voxtree/voxtree/internal/backend"
 	"github.com/voxtree/voxtree/internal/layout"
@@ -23,7 +24,8 @@ func (e *Engine) FromVoxelBatch(ctx context.Context, voxels *Array, offsets []in
 }
 
 // Stack returns a batch of all the members of the given grids, in order, each
-// with its name and transform.
+// with its name and transform. Grids that share another type than OnIndex keep
+// their values and blind data. Of any others it stacks the active voxels.
 func (e *Engine) Stack(ctx context.Context, grids ...*Grid) (*Grid, error) {
 	return e.operate(ctx, "stack", func(op *operation) (*Grid, error) {
 		if len(grids) == 0 {
@@ -36,6 +38,9 @@ func (e *Engine) Stack(ctx context.Context, grids ...*Grid) (*Grid, error) {
 		if members > backend.MaxGrids {
 			return nil, errTooManyMembers(members)
 		}
+		if first := grids[0].Type(); first != TypeOnIndex && !slices.ContainsFunc(grids, func(g *Grid) bool { return g.Type() != first }) {
+			return op.stackWhole(grids)
+		}
 		parts, headers := make([]backend.Grid, 0, members), make([]layout.Header, 0, members)
 		for i, g := range grids {
 			more, err := op.readGrid(g)
@@ -47,6 +52,28 @@ func (e *Engine) Stack(ctx context.Context, grids ...*Grid) (*Grid, error) {
 		op.longNames = stackedNames(grids)
 		return op.newChain(parts, headers).finish()
 	})
+}
+
+// stackWhole is Stack for grids of one type that have more than a topology.
+func (op *operation) stackWhole(grids []*Grid) (*Grid, error) {
+	var members []looseGrid
+	var headers []layout.Header
+	var infos []Info
+	for i, g := range grids {
+		if err := op.holdGrid(g); err != nil {
+			return nil, fmt.Errorf("grid %d: %w", i, err)
+		}
+		described, err := op.infos(g)
+		if err != nil {
+			return nil, err
+		}
+		more, err := op.takeApart(g.packed(), 0, g.Len())
+		if err != nil {
+			return nil, err
+		}
+		members, headers, infos = append(members, more...), append(headers, g.headers...), append(infos, described...)
+	}
+	return op.keepLoose(members, headers, infos, stackedNames(grids), false)
 }
 
 // Member returns a copy of member i of a batch, as a grid of its own. It keeps

@@ -33,7 +33,7 @@ func TestABatchDescribesItsMembers(t *testing.T) {
 		clear(infos) // they are the caller's
 	}
 	want := grid.Info{
-		Type: "OnIndex", Class: "IndexGrid", Voxels: 4, Leaves: 3, LowerNodes: 2, UpperNodes: 2, Size: batch.Size(),
+		Type: "OnIndex", Class: "IndexGrid", Scalar: grid.Uint64, Width: 1, Voxels: 4, Leaves: 3, LowerNodes: 2, UpperNodes: 2, Size: batch.Size(),
 		Bounds: grid.Box{Min: grid.Coord{X: -1}, Max: grid.Coord{X: 1, Z: 8}}, WorldMin: grid.Vec3{-1, 0, 0}, WorldMax: grid.Vec3{8, 4, 36},
 	}
 	if got := must(batch.Info(ctx))(t); got != want {

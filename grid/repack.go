@@ -129,26 +129,33 @@ func (op *operation) repack(g *Grid, first int, members []looseGrid) (*Grid, err
 	if err != nil {
 		return nil, err
 	}
+	var names longNames
+	for i := range members {
+		names = names.add(i, g.longNames[first+i])
+	}
+	copied, err := op.keepLoose(members, slices.Clone(g.headers[first:][:len(members)]), slices.Clone(infos[first:][:len(members)]), names, g.checksummed)
+	if err == nil && !g.isCanonical() {
+		copied.form.Store(irregular)
+	}
+	return copied, err
+}
+
+// keepLoose makes a result of members of one type, and keeps their infos, which it places anew.
+func (op *operation) keepLoose(members []looseGrid, headers []layout.Header, infos []Info, names longNames, checksum bool) (*Grid, error) {
 	built, err := op.putTogether(members)
 	if err != nil {
 		return nil, err
 	}
-	var names longNames
-	infos = slices.Clone(infos[first:][:len(members)])
 	for i := range infos {
 		infos[i].Offset, infos[i].Size = built.Offsets[i], built.Offsets[i+1]-built.Offsets[i]
-		names = names.add(i, g.longNames[first+i])
 	}
-	copied, err := op.keepNamed(built, slices.Clone(g.headers[first:][:len(members)]), names, g.checksummed)
+	g, err := op.keepNamed(built, headers, names, checksum)
 	if err != nil {
 		return nil, err
 	}
-	copied.format = g.format
-	copied.infos.Store(&infos)
-	if !g.isCanonical() {
-		copied.form.Store(irregular)
-	}
-	return copied, nil
+	g.format = layout.FormatOf(members[0].header.Type)
+	g.infos.Store(&infos)
+	return g, nil
 }
 
 // copyMember is Member for a held grid that has more than a topology.
