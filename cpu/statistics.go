@@ -114,7 +114,7 @@ func keyOf[T measurable](value []T) (key T) {
 		return value[0]
 	}
 	for _, part := range value {
-		key += T(part * part) // the conversion forbids fusing
+		key += T(part * part) //nolint:unconvert // the conversion forbids fusing
 	}
 	return key
 }

@@ -60,6 +60,6 @@ func ExampleEngine_AddChannel() {
 	defer read.Close()
 	colours := orPanic(engine.Channel(ctx, read, "colour"))
 	defer colours.Close()
-	fmt.Println(orPanic(read.Channels(ctx)), orPanic(grid.Values[uint8](colours)))
+	fmt.Printf("%v %v\n", orPanic(read.Channels(ctx)), orPanic(grid.Values[uint8](colours)))
 	// Output: [{colour uint8 3}] [255 0 0 0 0 255]
 }
