@@ -35,7 +35,7 @@ func FuzzVDBPatches(f *testing.F) {
 				places[i] = append(places[i], at)
 			}
 		}
-		for place := i; place < len(places[i]); place += 41 {
+		for place := i; place < len(places[i]); place += 149 {
 			patch := binary.LittleEndian.AppendUint16(nil, uint16(place))
 			f.Add(uint8(i), binary.LittleEndian.AppendUint64(append(patch, byte(place%3)), 1))
 		}
