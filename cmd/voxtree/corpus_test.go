@@ -77,13 +77,25 @@ type goldenFile struct {
 	Grids []map[string]any
 }
 
+func goldenFilesWith(t *testing.T, extension string) []goldenFile {
+	files := slices.DeleteFunc(manifest[goldenFile](t, "golden"), func(f goldenFile) bool { return !strings.Contains(f.File, extension) })
+	if len(files) == 0 {
+		t.Fatalf("the manifest lists no %s file", extension)
+	}
+	return files
+}
+
+// describe returns what info says of a file, which must have as many grids as f.
+func (f goldenFile) describe(t *testing.T, path string) []map[string]any {
+	got := parsed[goldenFile](voxtree(t, "info --json --digest", path)).Grids
+	if len(got) != len(f.Grids) {
+		t.Fatalf("got %d grids, want %d", len(got), len(f.Grids))
+	}
+	return got
+}
+
 func TestInfoAgreesWithNanoVDBInEveryCodec(t *testing.T) {
-	agreed := 0
-	for _, f := range manifest[goldenFile](t, "golden") {
-		if !strings.Contains(f.File, ".nvdb") {
-			continue
-		}
-		agreed++
+	for _, f := range goldenFilesWith(t, ".nvdb") {
 		t.Run(f.File, func(t *testing.T) {
 			contents := corpus.Read(t, "golden/"+f.File)
 			inEmptyFolder(t)
@@ -98,16 +110,10 @@ func TestInfoAgreesWithNanoVDBInEveryCodec(t *testing.T) {
 			}
 		})
 	}
-	if agreed == 0 {
-		t.Fatal("the manifest lists no .nvdb file")
-	}
 }
 
 func (f goldenFile) check(t *testing.T, path string) {
-	got := parsed[goldenFile](voxtree(t, "info --json --digest", path)).Grids
-	if len(got) != len(f.Grids) {
-		t.Fatalf("got %d grids, want %d", len(got), len(f.Grids))
-	}
+	got := f.describe(t, path)
 	for i, want := range f.Grids {
 		for _, key := range strings.Fields("name type class map node_count active_voxel_count leaf_voxel_count index_bbox world_bbox grid_size coords_sha256 values_sha256") {
 			equal(t, key, got[i][key], want[key])

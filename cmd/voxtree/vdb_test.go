@@ -14,12 +14,7 @@ var spellings = map[any]any{
 }
 
 func TestInfoAgreesWithOpenVDBInEveryCodec(t *testing.T) {
-	agreed := 0
-	for _, f := range manifest[goldenFile](t, "golden") {
-		if !strings.HasSuffix(f.File, ".vdb") {
-			continue
-		}
-		agreed++
+	for _, f := range goldenFilesWith(t, ".vdb") {
 		t.Run(f.File, func(t *testing.T) {
 			input := corpus.Path(t, "golden/"+f.File)
 			inEmptyFolder(t)
@@ -32,16 +27,10 @@ func TestInfoAgreesWithOpenVDBInEveryCodec(t *testing.T) {
 			}
 		})
 	}
-	if agreed == 0 {
-		t.Fatal("the manifest lists no .vdb file")
-	}
 }
 
 func (f goldenFile) checkAsOpenVDB(t *testing.T, path string) {
-	got := parsed[goldenFile](voxtree(t, "info --json --digest", path)).Grids
-	if len(got) != len(f.Grids) {
-		t.Fatalf("got %d grids, want %d", len(got), len(f.Grids))
-	}
+	got := f.describe(t, path)
 	for i, want := range f.Grids {
 		for _, key := range strings.Fields("name voxel_size active_voxel_count leaf_voxel_count index_bbox background coords_sha256 values_sha256") {
 			equal(t, key, got[i][key], want[key])
