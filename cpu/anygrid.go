@@ -3,7 +3,6 @@ package cpu
 import (
 	"math/bits"
 
-	"github.com/voxtree/voxtree/cpu/internal/kernel"
 	"github.com/voxtree/voxtree/internal/backend"
 	"github.com/voxtree/voxtree/internal/layout"
 )
@@ -47,7 +46,7 @@ func (s *anySource) mark(t *topology) error {
 	return s.eachItem(len(s.lowers), len(s.lowers)*layout.LowerSize, func(i int) error {
 		found := &s.lowers[i]
 		c, tree := t.cursor(int(found.grid)), s.treeOf(int(found.grid))
-		slots := kernel.ChildMask(tree.ActiveSlots(found.offset))
+		slots := tree.ActiveSlots(found.offset)
 		return c.markNode(found.origin, &slots)
 	})
 }

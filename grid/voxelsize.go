@@ -3,7 +3,6 @@ package grid
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/voxtree/voxtree/internal/backend"
@@ -65,6 +64,7 @@ func (op *operation) searchDensity(input backend.Points, target int, limits sear
 	if err != nil {
 		return Density{}, op.describeBadPoint(err, input, 0)
 	}
+	input.SkipOutOfRange = true // from now on such a point only ends the search
 	last, skipped := Density{1, first.FullestVoxel}, first.Skipped
 	search := densitySearch{target: min(target, first.Order.Rows), below: Density{0, 1}}
 	for try := 1; try < limits.tries && max(last.Fullest-search.target, search.target-last.Fullest) > limits.tolerance; try++ {
@@ -73,10 +73,11 @@ func (op *operation) searchDensity(input backend.Points, target int, limits sear
 			break
 		}
 		sorted, err := op.tryVoxelSize(input, size, o)
-		if _, isBad := errors.AsType[*backend.BadPointError](err); isBad || err == nil && sorted.Skipped.OutOfRange > skipped.OutOfRange {
-			break
-		} else if err != nil {
+		if err != nil {
 			return Density{}, fmt.Errorf("at the voxel size %g: %w", size, err)
+		}
+		if sorted.Skipped.OutOfRange > skipped.OutOfRange {
+			break
 		}
 		last, skipped = Density{size, sorted.FullestVoxel}, sorted.Skipped
 	}
