@@ -30,6 +30,7 @@ type Backend interface {
 	Expander
 	PointSorter
 	Converter
+	Sampler
 	Measurer
 	// Enter makes the calling goroutine fit to use the backend and its
 	// resources on a stream, until leave is called. It refuses a stream that
