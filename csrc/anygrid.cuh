@@ -103,8 +103,8 @@ struct AnyGrid {
   // Only a tile's key, child and active are laid out as a RootTile's.
   DEVICE const RootTile* tile(u32 i) const { return reinterpret_cast<const RootTile*>(root() + format.root.size + u64(i) * format.tileSize); }
 
-  DEVICE Spot find(Coord c) const {
-    const RootTile* own = findTile(c);
+  DEVICE Spot find(Coord c, bool tilesAreSorted = false) const {
+    const RootTile* own = findTile(c, tilesAreSorted);
     if (!own) return {nullptr, background(), kUpperShift, false};
     if (own->child == 0) return {nullptr, reinterpret_cast<const u8*>(own) + format.tileValue, kUpperShift, own->active != 0};
     Spot spot{nullptr, nullptr, kLowerShift, false};
@@ -128,12 +128,12 @@ struct AnyGrid {
  private:
   // findTile searches by halves, as every known writer sorts its tiles. The
   // format promises no order, so a miss looks at them all.
-  DEVICE const RootTile* findTile(Coord c) const {
+  DEVICE const RootTile* findTile(Coord c, bool sorted) const {
     u32 count = tileCount();
     if (count == 0) return nullptr;
     u32 i = lastAtMost(count, inTileOrder(rootKey(c)), [&](u32 other) { return inTileOrder(tile(other)->key); });
     if (tile(i)->key == rootKey(c)) return tile(i);
-    for (i = 0; i < count; i++) {
+    for (i = 0; i < count && !sorted; i++) {
       if (tile(i)->key == rootKey(c)) return tile(i);
     }
     return nullptr;

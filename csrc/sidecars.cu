@@ -2,9 +2,8 @@
 // Go twin: backend.Queries, with backend.Mode for the arithmetic.
 //
 // Order: only reduce_points depends on the schedule, in the rounding of float sums.
+#include "modes.cuh"
 #include "positions.cuh"
-
-enum Mode : u32 { kReplace, kSum, kMin, kMax, kMean, kCount };
 
 // withScalar calls visit with a null pointer to the scalar's type.
 template <class Visit>
@@ -26,34 +25,6 @@ DEVICE void withScalar(Scalar scalar, Visit visit) {
 template <class T>
 DEVICE T* cell(const Array& array, u64 row, u64 column, T*) {
   return array.row<T>(row) + column;
-}
-
-template <class T>
-constexpr bool kIsSigned = T(-1) < T(1);
-constexpr u64 kSignBit = 1ull << 63;
-
-// rankOf maps values to words of which the greater wins a kMin or a kMax. A NaN beats all.
-template <class T>
-DEVICE u64 rankOf(T value, Mode mode) {
-  u64 ascending;
-  if constexpr (kIsFloat<T>) {
-    if (value != value) return ~0ull;
-    u64 bits = __double_as_longlong(value);
-    ascending = bits & kSignBit ? ~bits : bits | kSignBit;
-  } else {
-    ascending = u64(value) ^ (kIsSigned<T> ? kSignBit : 0);
-  }
-  return mode == kMax ? ascending : ~ascending;
-}
-
-template <class T>
-DEVICE T valueOf(u64 rank, Mode mode) {
-  u64 ascending = mode == kMax ? rank : ~rank;
-  if constexpr (kIsFloat<T>) {
-    return __longlong_as_double(rank == ~0ull ? 0x7FF8ull << 48 : ascending & kSignBit ? ascending ^ kSignBit : ~ascending);
-  } else {
-    return T(ascending ^ (kIsSigned<T> ? kSignBit : 0));
-  }
 }
 
 // forEachCell shares out the cells of the rows that a warp's lanes name, so that

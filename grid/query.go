@@ -8,7 +8,6 @@ import (
 
 	"github.com/voxtree/voxtree/alloc"
 	"github.com/voxtree/voxtree/internal/backend"
-	"github.com/voxtree/voxtree/internal/layout"
 )
 
 // QueryOption adjusts a query. One that a query has no use for is an error.
@@ -23,9 +22,11 @@ const (
 	globalOption
 	combineOption
 	fillOption
+	epsilonOption
+	hitLimitOption
 )
 
-var optionNames = [...]string{"Into", "WithOffsets", "GlobalIndexes", "Combine", "WithFill"}
+var optionNames = [...]string{"Into", "WithOffsets", "GlobalIndexes", "Combine", "WithFill", "WithEpsilon", "WithHitLimit"}
 
 // Into makes a query write its result to array, and return that. The array must
 // have the result's scalar type, rows and width, be in the engine's space, and
@@ -51,7 +52,8 @@ func Combine(r Reduction) QueryOption {
 	return func(q *query) { q.given, q.combine = q.given|combineOption, r }
 }
 
-// WithFill gives the row with which Inject's new array starts, in place of zeros.
+// WithFill gives the row with which Inject's new array starts, or the background
+// of a sidecar that is sampled, in place of zeros.
 // It is one row on the host, with the scalar type and width of the values.
 func WithFill(row *Array) QueryOption {
 	return func(q *query) { q.given, q.fill = q.given|fillOption, row }
@@ -64,6 +66,8 @@ type query struct {
 	into, fill *Array
 	offsets    []int
 	combine    Reduction
+	epsilon    float64
+	hitLimit   int
 	sources    []backend.Array // what a result must not overlap
 	fresh      []*Array        // results that do not own their memory yet
 }
@@ -142,10 +146,7 @@ func (q *query) locate(g *Grid, counted bool, kind inputKind, rows *Array) (part
 	}
 	q.sources = append(q.sources, at.XYZ)
 	if at.XYZ.Scalar != backend.Int32 {
-		at.Maps = make([]layout.Map, len(parts))
-		for i := range at.Maps {
-			at.Maps[i] = g.headers[i].Map
-		}
+		at.Maps = g.maps()
 	}
 	at.Offsets, err = q.rowOffsets(len(parts), at.XYZ.Rows)
 	return parts, at, err

@@ -60,13 +60,18 @@ func (e *Engine) Inject(ctx context.Context, to, from *Grid, values *Array, opti
 	})
 }
 
-// fillRow returns the bytes given to WithFill, or nil.
+// fillRow is givenFill for a query that keeps the rows given to Into.
 func (q *query) fillRow(values Shape) ([]byte, error) {
+	if q.has(fillOption) && q.has(intoOption) {
+		return nil, errors.New("WithFill is for a new array, and Into keeps the rows of its own; give one of them")
+	}
+	return q.givenFill(values)
+}
+
+// givenFill returns the bytes given to WithFill, or nil.
+func (q *query) givenFill(values Shape) ([]byte, error) {
 	if !q.has(fillOption) {
 		return nil, nil
-	}
-	if q.has(intoOption) {
-		return nil, errors.New("WithFill is for a new array, and Into keeps the rows of its own; give one of them")
 	}
 	row, err := q.readArray("the fill row", q.fill)
 	if err != nil {
