@@ -1,0 +1,5 @@
+package conformance
+
+import "testing"
+
+func (s *engineSuite) testValueFields(t *testing.T) {}
