@@ -154,10 +154,10 @@ func (q *query) winners(coarse []backend.Grid, fine backend.Field, boxes backend
 	if rows == 0 {
 		return winners, nil
 	}
-	if boxes.Winners, err = allocArray(q.Memory, backend.Int64, rows, width); err != nil {
+	if boxes.Winners, err = q.AllocArray(backend.Int64, rows, width); err != nil {
 		return winners, err
 	}
-	extrema, err := allocArray(q.Memory, fine.Values.Scalar, rows, width)
+	extrema, err := q.AllocArray(fine.Values.Scalar, rows, width)
 	if err != nil {
 		return winners, err
 	}
