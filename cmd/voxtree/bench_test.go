@@ -38,6 +38,7 @@ func benchOps(t *testing.T, backend string) {
 		"prune": {4967712, 45172, 9453}, "refine": {11344320, 720608, 33556}, "coarsen": {2705952, 68812, 2821},
 		"rebuild": {5045472, 90076, 10263}, "kernelmap": {90076 * 27 * 4, 90076, 10263}, "lookup": {100_000 * 8, 90076, 10263},
 		"reduce": {90076 * 3 * 4, 90076, 10263}, "tofloat": {26064064, 90076, 10263}, "inject": {1303923 * 16 * 4, 90076, 10263},
+		"sample": {100_000 * 4 * 4, 90076, 10263},
 	}
 	ops := strings.Join(slices.Collect(maps.Keys(want)), ",")
 	got := map[string][3]int{}

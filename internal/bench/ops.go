@@ -38,6 +38,8 @@ var ops = []op{
 	{name: "lookup", usual: singles, possible: singles, extra: true, prepare: prepareLookup},
 	{name: "reduce", usual: singles, possible: singles, extra: true, prepare: prepareReduce},
 	{name: "inject", usual: shapes, possible: singles, extra: true, prepare: prepareInject},
+	{name: "sample", usual: shapes, possible: singles, extra: true, prepare: prepareSample},
+	{name: "rays", usual: shapes, possible: singles, extra: true, prepare: prepareRays},
 	{name: "build-loop", usual: batches, possible: batches, extra: true, prepare: prepareBuildLoop},
 	{name: "dilate26-loop", usual: batches, possible: batches, extra: true, prepare: prepareDilateLoop},
 }

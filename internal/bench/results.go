@@ -58,8 +58,7 @@ type answer struct {
 
 func (a answer) describe(ctx context.Context, engine *grid.Engine, row *Row) error {
 	err := grids{a.queried}.describe(ctx, engine, row)
-	shape := a.Shape()
-	row.Size = shape.Rows * shape.Width * shape.Scalar.Size()
+	row.Size = sizeOf(a.Array)
 	return err
 }
 
