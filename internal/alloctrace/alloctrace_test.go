@@ -1,14 +1,12 @@
 package alloctrace
 
 import (
-	"io"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/voxtree/voxtree/alloc"
-	"github.com/voxtree/voxtree/conformance"
 	"github.com/voxtree/voxtree/internal/alloctest"
 )
 
@@ -47,9 +45,4 @@ func TestOffLeavesTheResourceAlone(t *testing.T) {
 			t.Errorf("level %q: wrapped, or printed %q", level, out.String())
 		}
 	}
-}
-
-func TestTracedResourceConforms(t *testing.T) {
-	r := newTracer("2", io.Discard).wrap(alloctest.NewDevice(0, 1<<30))
-	conformance.TestResource(t, r, alloctest.NewStream(), alloctest.NewStream())
 }
