@@ -3,7 +3,6 @@ package alloctrace_test
 import (
 	"testing"
 
-	"github.com/voxtree/voxtree/alloc"
 	"github.com/voxtree/voxtree/conformance"
 	"github.com/voxtree/voxtree/internal/alloctest"
 	"github.com/voxtree/voxtree/internal/alloctrace"
