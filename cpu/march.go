@@ -143,7 +143,7 @@ func earliest(a, b, c float64) float64 {
 	return a
 }
 
-// skip returns when the ray leaves the empty node that it is in. Once steps
+// skip returns when the ray leaves the empty space that it is in. Once steps
 // through the root have cost as much as a look at each of its tiles, it takes that look.
 func (m *march) skip() float64 {
 	if m.spot.Shift < layout.UpperShift {
@@ -151,8 +151,34 @@ func (m *march) skip() float64 {
 	} else if m.misses++; m.misses > m.any.RootTiles() {
 		return m.nextTile()
 	}
-	a, b, c, within := &m.tracks[0], &m.tracks[1], &m.tracks[2], int64(1)<<m.spot.Shift-1
-	return earliest(a.time(a.cell|within+1), b.time(b.cell|within+1), c.time(c.cell|within+1))
+	return m.crossEmpty(m.spot.Shift)
+}
+
+// crossEmpty returns when the ray leaves its empty node and, below the root, those
+// of the same size that follow. It steps by whole nodes, at one division each.
+func (m *march) crossEmpty(shift int) float64 {
+	a, b, c, edge := &m.tracks[0], &m.tracks[1], &m.tracks[2], int64(1)<<shift
+	x, y, z := a.cell|(edge-1), b.cell|(edge-1), c.cell|(edge-1) // the node's last cell
+	tx, ty, tz := a.time(x+1), b.time(y+1), c.time(z+1)
+	for {
+		t := earliest(tx, ty, tz)
+		switch {
+		case t >= m.end || shift == layout.UpperShift:
+			return t
+		case t == tx:
+			x += edge
+			tx = a.time(x + 1)
+		case t == ty:
+			y += edge
+			ty = b.time(y + 1)
+		default:
+			z += edge
+			tz = c.time(z + 1)
+		}
+		if spot := m.find(int32(x^a.mirror), int32(y^b.mirror), int32(z^c.mirror)); spot.Leaf != nil || spot.TileIsActive || spot.Shift != shift {
+			return t
+		}
+	}
 }
 
 // nextTile returns when the ray next enters a root tile.

@@ -1,5 +1,5 @@
-// march.cuh lists the active voxels along a ray. Go twin: cpu/march.go, which has
-// the same steps; backend.Rays defines them.
+// march.cuh lists the active voxels along a ray, as backend.Rays defines them.
+// Go twin: cpu/march.go.
 //
 // Every float step that decides a voxel is an intrinsic, which the compiler may not fuse.
 #pragma once

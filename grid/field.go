@@ -39,7 +39,7 @@ func (q *query) sidecarField(g *Grid, values *Array) (f backend.Field, err error
 	if f.Values, err = q.values(values, voxelsIn(f.Grids), "voxel"); err != nil {
 		return f, err
 	}
-	// No rows may be of any width, and a background is made on the Go heap.
+	// An array without rows can claim any width, and the background is made on the Go heap.
 	const maxRowSize = 1 << 24
 	if size := f.Values.RowSize(); size > maxRowSize {
 		return f, fmt.Errorf("a row of values has %d bytes, and the limit is %d; give fewer columns at once", size, maxRowSize)

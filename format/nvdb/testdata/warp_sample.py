@@ -33,7 +33,7 @@ def sample(
     i = wp.tid()
     u = wp.volume_world_to_index(floats, points[i])  # type: ignore[index]
     linear, slope = wp.Volume.LINEAR, wp.vec3()
-    scalars[0, i] = wp.volume_sample_index(indexes, u, linear, sidecar, background)  # type: ignore[index]
+    scalars[0, i] = wp.volume_sample_index(indexes, u, linear, sidecar, background)  # type: ignore[index, arg-type]
     scalars[1, i] = wp.volume_sample_grad_f(floats, u, linear, slope)  # type: ignore[index]
     scalars[2, i] = wp.volume_sample_f(floats, u, wp.Volume.CLOSEST)  # type: ignore[index]
     triples[0, i] = wp.volume_sample_v(vectors, u, linear)  # type: ignore[index]
