@@ -47,7 +47,7 @@ func checkOptionErrors(t *testing.T, device *cuda.Device) {
 }
 
 func checkClosingOrder(t *testing.T, device *cuda.Device) {
-	stream, voxels := kept(device.NewStream())(t), voxelsOf(t, "frame", 100)
+	stream, voxels := kept(device.NewStream())(t), sphere(100)
 	maker, reader := kept(cuda.New(device, cuda.WithStream(stream)))(t), kept(cuda.New(device))(t)
 	g := kept(maker.FromVoxels(t.Context(), voxels, unit))(t)
 	check(t, maker.Close())

@@ -46,13 +46,9 @@ func newBuffer(t testing.TB, r alloc.Resource, size int) alloc.Block {
 
 func plainMemory(device *cuda.Device) alloc.Resource { return alloc.StreamOrdered(device.Malloc()) }
 
-// voxelsOf returns a benchmark workload at a size that suits a test.
-func voxelsOf(t testing.TB, name string, points int) *grid.Array {
-	t.Helper()
-	workload, found := workloads.Find(name)
-	if !found {
-		t.Fatalf("no workload %q", name)
-	}
+// sphere returns voxels on a sphere that spans eight root tiles.
+func sphere(points int) *grid.Array {
+	workload, _ := workloads.Find("frame")
 	return grid.Rows(workload.Resized(points).Generate(), 3)
 }
 

@@ -72,7 +72,7 @@ func checkNoDriverAllocation(t *testing.T, device *cuda.Device) {
 	const size = 512 << 20
 	fixed := kept(alloc.NewPool(plainMemory(device), alloc.InitialSize(size), alloc.MaxSize(size)))(t)
 	engine := kept(cuda.New(device, cuda.WithResource(fixed)))(t)
-	voxels, ctx := voxelsOf(t, "frame", 1_200_000), t.Context()
+	voxels, ctx := sphere(1_200_000), t.Context()
 	before := device.Driver().Allocations()
 
 	fromHost := kept(engine.FromVoxels(ctx, voxels, unit, grid.WithChecksum()))(t)
@@ -117,7 +117,7 @@ func checkLevelMemory(t *testing.T, device *cuda.Device) {
 }
 
 func checkBudget(t *testing.T, device *cuda.Device) {
-	voxels, pool := voxelsOf(t, "frame", 1_000_000), kept(device.NewPool())(t)
+	voxels, pool := sphere(1_000_000), kept(device.NewPool())(t)
 	size := kept(kept(cuda.New(device))(t).FromVoxels(t.Context(), voxels, unit))(t).Size()
 	within := func(budget int) *grid.Engine {
 		return kept(cuda.New(device, cuda.WithBudget(budget), cuda.WithResource(alloc.Limit(pool, budget))))(t)
@@ -136,7 +136,7 @@ func checkBudget(t *testing.T, device *cuda.Device) {
 func checkStaging(t *testing.T, device *cuda.Device) {
 	staging, downloads := alloc.NewStats(alloc.StreamOrdered(device.Pinned())), alloc.NewStats(alloc.Heap())
 	engine := kept(cuda.New(device, cuda.WithStaging(staging), cuda.WithHostResource(downloads)))(t)
-	voxels := voxelsOf(t, "frame", 2_500_000)
+	voxels := sphere(2_500_000)
 	g := kept(engine.FromVoxels(t.Context(), voxels, unit))(t)
 	requireCPUBytes(t, engine, g, voxels)
 	if usage := staging.Usage(); usage.Bytes != 0 || usage.PeakBytes == 0 || usage.PeakBytes > 18<<20 {
@@ -183,7 +183,7 @@ func BenchmarkAllocateAndFree(b *testing.B) {
 // A budget makes chunks, steps and first tables small, so that a small input
 // crosses and outgrows them all.
 func checkSmallSteps(t *testing.T, device *cuda.Device) {
-	voxels := voxelsOf(t, "frame", 150_000)
+	voxels := sphere(150_000)
 	engine := kept(cuda.New(device, cuda.WithBudget(8<<20), cuda.WithResource(plainMemory(device))))(t)
 	requireCPUBytes(t, engine, kept(engine.FromVoxels(t.Context(), voxels, unit))(t), voxels)
 	builder := kept(engine.NewBuilder(unit))(t)

@@ -33,7 +33,7 @@ func queueCopy(t *testing.T, device *cuda.Device, to, from alloc.Block, stream *
 }
 
 func checkLateInput(t *testing.T, device *cuda.Device) {
-	engine, voxels, delay := kept(cuda.New(device))(t), voxelsOf(t, "frame", 5000), delayer(t, device)
+	engine, voxels, delay := kept(cuda.New(device))(t), sphere(5000), delayer(t, device)
 	uploaded, err := kept(engine.UploadArray(t.Context(), voxels))(t).Block()
 	check(t, err)
 	late := newBuffer(t, plainMemory(device), uploaded.Size)
@@ -50,7 +50,7 @@ func checkLateInput(t *testing.T, device *cuda.Device) {
 // The grid is read late on two other streams, once by an engine and once by the
 // caller. Its memory, asked for again at once and overwritten, must wait for both.
 func checkCloseWhileInUse(t *testing.T, device *cuda.Device) {
-	voxels, delay := voxelsOf(t, "frame", 5000), delayer(t, device)
+	voxels, delay := sphere(5000), delayer(t, device)
 	home, engines, callers := kept(device.NewStream())(t), kept(device.NewStream())(t), kept(device.NewStream())(t)
 	others := kept(device.NewPool())(t)
 	for _, resource := range []alloc.Resource{kept(device.NewPool())(t), kept(alloc.NewPool(plainMemory(device)))(t)} {
@@ -82,7 +82,7 @@ func checkCloseWhileInUse(t *testing.T, device *cuda.Device) {
 
 func checkCancelledWait(t *testing.T, device *cuda.Device) {
 	staging := alloc.NewTracker(kept(alloc.NewPool(alloc.StreamOrdered(device.Pinned())))(t))
-	stream, delay, voxels := kept(device.NewStream())(t), delayer(t, device), voxelsOf(t, "frame", 5000)
+	stream, delay, voxels := kept(device.NewStream())(t), delayer(t, device), sphere(5000)
 	engine := kept(cuda.New(device, cuda.WithStaging(staging), cuda.WithStream(stream)))(t)
 	requireCPUBytes(t, engine, kept(engine.FromVoxels(t.Context(), voxels, unit))(t), voxels)
 
@@ -90,7 +90,7 @@ func checkCancelledWait(t *testing.T, device *cuda.Device) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 	defer cancel()
 	// Whether the build beats the deadline is up to the machine; either way all must be in order.
-	g, err := engine.FromVoxels(ctx, voxelsOf(t, "frame", 100), unit)
+	g, err := engine.FromVoxels(ctx, sphere(100), unit)
 	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
 		t.Fatal(err)
 	}

@@ -18,11 +18,11 @@ var (
 	cuEventSynchronize  = declare("cuEventSynchronize")
 )
 
-// Stream is a CUstream, and Event a CUevent.
-type (
-	Stream uintptr
-	Event  uintptr
-)
+// Stream is a CUstream.
+type Stream uintptr
+
+// Event is a CUevent.
+type Event uintptr
 
 // The special stream handles.
 const (
