@@ -236,7 +236,8 @@ func (s *engineSuite) testSampling(t *testing.T, _ *grid.Engine) {
 	for name, example := range samplingExamples {
 		s.run(t, name, func(t *testing.T, e *grid.Engine) { example(calculator{t, e, unitFrame}) })
 	}
-	scenes := append(s.scenes()[:2:2], scene{"a batch", batchOf(blot(home, 6), nil, leavesAt(home, 40), blot(home, 3))},
+	scenes := s.scenes()[:2:2] // the empty ones
+	scenes = append(scenes, scene{"a batch", batchOf(blot(home, 6), nil, leavesAt(home, 40), blot(home, 3))},
 		scene{"at both ends of int32", single(append(cubeAround(model.Voxel{greatest - 1, 60, 60}, 4), cubeAround(model.Voxel{60, 60, least + 2}, 4)...))})
 	if !s.short {
 		scenes = append(scenes, scene{"eight root tiles", batch{{skewFrame, blot(model.Voxel{}, 9)}}})

@@ -74,11 +74,14 @@ type gatherArgs struct {
 }
 
 func (g *gpu) Gather(call *backend.Call, to []backend.Grid, from backend.Field, boxes backend.Boxes, result backend.Array) error {
-	k := gatherSumsKernels[result.Scalar]
-	if boxes.Mode == backend.Replace {
+	var k kernel
+	switch boxes.Mode {
+	case backend.Replace:
 		k = gatherCopiesKernel
-	} else if boxes.Mode == backend.Min || boxes.Mode == backend.Max {
+	case backend.Min, backend.Max:
 		k = gatherExtremaKernels[result.Scalar]
+	default:
+		k = gatherSumsKernels[result.Scalar]
 	}
 	targets := listInputs(to)
 	return g.onField(call, &from, targets.bytes(), func(j *job, placed field) error {
