@@ -69,7 +69,7 @@ func (op *operation) searchDensity(input backend.Points, target int, limits sear
 	search := densitySearch{target: min(target, first.Order.Rows), below: Density{0, 1}}
 	for try := 1; try < limits.tries && max(last.Fullest-search.target, search.target-last.Fullest) > limits.tolerance; try++ {
 		size := search.next(last)
-		if Uniform(size).Validate() != nil {
+		if usable := Uniform(size).Validate() == nil; !usable {
 			break
 		}
 		sorted, err := op.tryVoxelSize(input, size, o)
