@@ -15,7 +15,7 @@ take() {
 }
 
 mkdir -p "$bundle"
-rm -rf "${bundle:?}"/{corpus,packages}
+rm -rf "${bundle:?}"/{corpus,packages,*.gz}
 "$go" build "${flags[@]}" -o "$bundle/voxtree" ./cmd/voxtree
 for package in cuda cmd/voxtree cpu; do
 	name=$(basename "$package")
@@ -25,6 +25,8 @@ for package in cuda cmd/voxtree cpu; do
 		take "$package/testdata" "packages/$name/testdata"
 	fi
 done
+# The programs are most of the bundle; run.sh unpacks them.
+gzip -f "$bundle"/{voxtree,*.test}
 install -m 755 scripts/gpu-run.sh "$bundle/run.sh"
 
 if [[ -n ${VOXTREE_TESTDATA:-} ]]; then

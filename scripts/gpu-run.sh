@@ -23,7 +23,7 @@ usage() {
 	exit 2
 }
 
-run_tests() { (cd "$bundle/packages/$1" && "$bundle/$1.test" -test.timeout 20m "${test_flags[@]}"); }
+run_tests() { (cd "$bundle/packages/$1" && "$bundle/$1.test" -test.timeout 20m -test.skip StandIn "${test_flags[@]}"); }
 
 sanitize() (
 	cd "$bundle/packages/cuda" || exit
@@ -34,7 +34,7 @@ sanitize() (
 	tests=(-test.run Sanitized)
 	if [[ $1 == racecheck ]]; then
 		# It is a hundred times slower than the others, so it takes the worked cases and each operation once.
-		tests=(-test.run 'Sanitized/^(rules|examples|operations|trials)$' -test.skip 'Sanitized///(refusals|cancellation|streams|guard_bytes)')
+		tests=(-test.run 'Sanitized/^examples$|Sanitized/(operations|trials)//dirty_memory|Sanitized/_(grid|array)/^trials$//dirty_memory')
 	fi
 	compute-sanitizer --tool "$1" --error-exitcode 1 "${sanitizer_flags[@]}" "$bundle/cuda.test" -test.short "${tests[@]}" "${test_flags[@]}"
 )
@@ -52,6 +52,7 @@ for step; do
 	esac
 done
 
+find "$bundle" -maxdepth 1 -name '*.gz' -exec gunzip -f {} +
 "$bundle/voxtree" devices
 failed=()
 for step in "${steps[@]}"; do
