@@ -37,7 +37,7 @@ func (p *Pool) CheckBooks() error {
 		size, live := 0, 0
 		for s := c.first; s != nil; size, s = size+s.size, s.next {
 			joinable := s.next != nil && s.list != nil && s.list == s.next.list
-			if s.address != c.block.Address()+uintptr(size) || listed[s] != s.list || (p.live[s.address] == s) == (s.list != nil) || joinable {
+			if s.address != c.block.Address()+uintptr(size) || listed[s] != s.list || (p.live.find(s.address) == s) == (s.list != nil) || joinable {
 				return fmt.Errorf("the segment at %#x is misplaced, mislisted or not joined", s.address)
 			}
 			if s.list == nil {

@@ -41,7 +41,7 @@ type Pool struct {
 
 	mu          sync.Mutex
 	chunks      []*chunk
-	live        map[uintptr]*segment
+	live        liveSet
 	idle        freeList    // memory that no queued work uses
 	lists       []*freeList // one for each recent stream
 	clock       uint64      // orders the lists by last use
@@ -91,7 +91,7 @@ func NewPool(upstream Resource, options ...PoolOption) (*Pool, error) {
 
 func newPool(upstream Resource) *Pool {
 	return &Pool{
-		upstream: upstream, space: upstream.Space(), live: make(map[uintptr]*segment),
+		upstream: upstream, space: upstream.Space(),
 		maxSize: math.MaxInt, minStep: 2 << 20, maxStep: 256 << 20, maxIdle: math.MaxInt,
 	}
 }
@@ -170,7 +170,7 @@ func (p *Pool) handOut(s *segment, r *Request) Block {
 	s.askedSize, s.askedAlign = r.Size, r.Align
 	s.chunk.live++
 	p.inUse += s.size
-	p.live[s.address] = s
+	p.live.add(s)
 	return s.block()
 }
 
@@ -193,7 +193,7 @@ func (p *Pool) Free(b Block, s Stream) error {
 func (p *Pool) takeBack(b Block, stream Stream) (surplus bool, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s := p.live[b.Address()]
+	s := p.live.find(b.Address())
 	if s == nil {
 		return false, errNotLive(b)
 	}
@@ -204,7 +204,7 @@ func (p *Pool) takeBack(b Block, stream Stream) (surplus bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	delete(p.live, s.address)
+	p.live.remove(s)
 	c := s.chunk
 	c.live--
 	p.inUse -= s.size

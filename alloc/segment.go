@@ -17,7 +17,7 @@ type segment struct {
 	prev, next *segment // neighbours in the chunk
 
 	list        *freeList
-	left, right *segment // children in the list's tree
+	left, right *segment // children in the list's tree; left also chains the liveSet
 
 	askedSize, askedAlign int // of a live segment's request
 }
