@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"unsafe"
 
 	"github.com/voxtree/voxtree/alloc"
 	"github.com/voxtree/voxtree/internal/backend"
@@ -196,11 +197,13 @@ func (r *Rebuilder) Status(ctx context.Context) (RebuildStatus, error) {
 func (r *Rebuilder) Grid(ctx context.Context) (*Grid, error) {
 	var g *Grid
 	err := r.run(ctx, func(op *operation) error {
-		summaries, err := op.describe([]backend.Grid{{Block: r.rebuilder.Block()}})
-		if err != nil {
+		// Only the root's box is at the same place, and written, in a grid of every type.
+		var summary backend.Summary
+		start := unsafe.Slice((*byte)(unsafe.Pointer(&summary)), layout.HeaderSize+int(unsafe.Sizeof(summary.Box)))
+		if err := op.fetchFrom(start, r.rebuilder.Block(), 0); err != nil {
 			return err
 		}
-		g = r.lend(&summaries[0])
+		g = r.lend(&summary)
 		return r.forgetReturned()
 	})
 	if err != nil {
