@@ -12,7 +12,6 @@ import (
 var (
 	cuDevicePrimaryCtxRetain  = declare("cuDevicePrimaryCtxRetain")
 	cuDevicePrimaryCtxRelease = declare("cuDevicePrimaryCtxRelease_v2")
-	cuCtxGetCurrent           = declare("cuCtxGetCurrent")
 	cuCtxPushCurrent          = declare("cuCtxPushCurrent_v2")
 	cuCtxPopCurrent           = declare("cuCtxPopCurrent_v2")
 )

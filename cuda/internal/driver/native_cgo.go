@@ -52,6 +52,8 @@ import (
 	"unsafe"
 )
 
+var cuCtxGetCurrent = declare("cuCtxGetCurrent")
+
 func openLibrary(path string) (unsafe.Pointer, error) {
 	runtime.LockOSThread() // dlerror belongs to the thread
 	defer runtime.UnlockOSThread()
