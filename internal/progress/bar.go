@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
+	"golang.org/x/text/width"
 
 	"github.com/voxtree/voxtree/internal/bytesize"
 )
@@ -23,6 +23,7 @@ const (
 )
 
 // Bar draws the current task on one line of a terminal. A nil Bar does nothing.
+// The usual library for this would link net/http and TLS into the command.
 type Bar struct {
 	out       io.Writer
 	columns   func() int
@@ -31,8 +32,7 @@ type Bar struct {
 	closed    chan struct{}
 
 	mu    sync.Mutex
-	shown *Task
-	line  *progressbar.ProgressBar
+	drawn int // the columns that the line takes
 }
 
 // OnTerminal returns a Bar, which must be closed, or nil unless out is a terminal.
@@ -77,7 +77,7 @@ func (b *Bar) Clear() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.task.Store(nil)
-	b.erase()
+	b.show("")
 }
 
 // Close clears the line for good.
@@ -88,14 +88,6 @@ func (b *Bar) Close() {
 	}
 }
 
-// erase and draw ignore errors, since work goes on without its terminal.
-func (b *Bar) erase() {
-	if b.line != nil {
-		_ = b.line.Clear()
-	}
-	b.shown, b.line = nil, nil
-}
-
 func (b *Bar) draw() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -103,25 +95,44 @@ func (b *Bar) draw() {
 	if t == nil {
 		return
 	}
-	// The bar is a fifth of the line, and has a percentage and spaces around it.
-	const steps, frame = 1000, 11
-	columns := b.columns()
-	if t != b.shown {
-		b.erase()
-		most := steps
-		if t.total <= 0 {
-			most = -1
-		}
-		b.shown, b.line = t, progressbar.NewOptions(most, progressbar.OptionSetWriter(b.out), progressbar.OptionSetWidth(columns/5),
-			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionSetSpinnerChangeInterval(0),
-			progressbar.OptionShowDescriptionAtLineEnd(), progressbar.OptionSetRenderBlankState(true))
-	}
 	done, count := t.state()
-	text := []rune(figures(t, done, count) + "  " + b.printable(*t.label.Load()))
-	b.line.Describe(string(text[:max(0, min(len(text), columns-columns/5-frame))]))
+	line := figures(t, done, count) + "  " + b.printable(*t.label.Load())
 	if t.total > 0 {
-		_ = b.line.Set(int(min(steps*float64(done)/float64(t.total), steps-1))) // a full bar would draw no more
+		line = gauge(float64(done)/float64(t.total), b.columns()/5) + "  " + line
 	}
+	b.show(line)
+}
+
+// show writes over the line, and keeps off the last column, where some terminals
+// wrap. It ignores errors, since work goes on without its terminal.
+func (b *Bar) show(line string) {
+	if line == "" && b.drawn == 0 {
+		return
+	}
+	room := b.columns() - 1
+	line, taken := fit(line, room)
+	_, _ = io.WriteString(b.out, "\r"+line+strings.Repeat(" ", max(0, min(b.drawn, room)-taken))+"\r")
+	b.drawn = taken
+}
+
+// fit cuts text to so many columns at most, and says how many it takes.
+func fit(text string, columns int) (fitted string, taken int) {
+	for at, r := range text {
+		cells := 1
+		if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+			cells = 2
+		}
+		if taken+cells > columns {
+			return text[:at], taken
+		}
+		taken += cells
+	}
+	return text, taken
+}
+
+func gauge(share float64, cells int) string {
+	share = min(max(share, 0), 1)
+	return fmt.Sprintf("%3d%% |%-*s|", int(100*share), cells, strings.Repeat("█", int(share*float64(cells))))
 }
 
 // figures words the count, the rate and the time.
