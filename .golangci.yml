@@ -28,4 +28,6 @@ issues:
   max-issues-per-linter: 0
   max-same-issues: 0
 run:
+  build-tags:
+    - tools
   allow-parallel-runners: true

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/voxtree/voxtree/alloc"
-	"github.com/voxtree/voxtree/conformance"
 	"github.com/voxtree/voxtree/internal/alloctest"
+	"github.com/voxtree/voxtree/internal/resourcetest"
 )
 
 type layer struct {
@@ -38,14 +38,18 @@ func bases(t testing.TB) map[string]alloc.Resource {
 }
 
 func conform(t *testing.T, r alloc.Resource) {
-	conformance.TestResource(t, r, conformance.NewLateStream(), alloctest.NewDurableStream())
+	resourcetest.Run(t, r, alloctest.NewStream(), alloctest.NewDurableStream())
+}
+
+func TestTheExampleConforms(t *testing.T) {
+	conform(t, bySize{alloc.Heap(), closing(t, alloc.NewMapped())})
 }
 
 func TestResourcesConform(t *testing.T) {
 	for name, r := range bases(t) {
 		t.Run(name, func(t *testing.T) { conform(t, r) })
 		t.Run(name+" made synchronous", func(t *testing.T) {
-			conformance.TestSyncResource(t, alloc.Synchronous(r, alloctest.NewStream()))
+			resourcetest.RunSync(t, alloc.Synchronous(r, alloctest.NewStream()))
 		})
 	}
 }

@@ -3,10 +3,8 @@ package alloc_test
 import (
 	"fmt"
 	"log"
-	"testing"
 
 	"github.com/voxtree/voxtree/alloc"
-	"github.com/voxtree/voxtree/conformance"
 )
 
 // bySize sends large blocks to one resource and the rest to another.
@@ -26,12 +24,6 @@ func (r bySize) Allocate(request alloc.Request) (alloc.Block, error) {
 }
 
 func (r bySize) Free(b alloc.Block, s alloc.Stream) error { return r.pick(b.Size).Free(b, s) }
-
-func TestBySize(t *testing.T) {
-	pages := alloc.NewMapped()
-	defer pages.Close()
-	conformance.TestResource(t, bySize{alloc.Heap(), pages}, conformance.NewLateStream(), conformance.NewLateStream())
-}
 
 func ExampleResource() {
 	small, large := alloc.NewStats(alloc.Heap()), alloc.NewStats(alloc.Heap())

@@ -5,6 +5,7 @@ import (
 
 	"github.com/voxtree/voxtree/alloc"
 	"github.com/voxtree/voxtree/internal/alloctest"
+	"github.com/voxtree/voxtree/internal/resourcetest"
 )
 
 // TestResource checks r, of any memory space, against the contract of
@@ -22,33 +23,17 @@ import (
 // through their interface, [NewLateStream] makes such streams.
 func TestResource(t *testing.T, r alloc.Resource, streams ...alloc.Stream) {
 	t.Helper()
-	for _, rule := range resourceRules {
-		t.Run(rule.name, func(t *testing.T) {
-			if err := rule.check(resourceSubject{r, streams}); err != nil {
-				t.Error(err)
-			}
-		})
-	}
+	resourcetest.Run(t, r, streams...)
 }
 
 // TestSyncResource checks r against the contract of [alloc.SyncResource], as
 // [TestResource] does without streams.
 func TestSyncResource(t *testing.T, r alloc.SyncResource) {
 	t.Helper()
-	TestResource(t, resourceOfSync{r})
+	resourcetest.RunSync(t, r)
 }
 
 // NewLateStream returns a simulated stream for [TestResource]. It runs its work
 // only when something waits for it, so a missing wait shows every time. Its
 // handle is made up, and its events work only with others of its kind.
 func NewLateStream() alloc.Stream { return alloctest.NewStream() }
-
-// resourceOfSync passes on every call as it is. alloc.StreamOrdered would answer
-// empty and invalid requests itself, and hide what r does with them.
-type resourceOfSync struct{ alloc.SyncResource }
-
-func (r resourceOfSync) Allocate(request alloc.Request) (alloc.Block, error) {
-	return r.AllocateSync(request.Size, request.Align)
-}
-
-func (r resourceOfSync) Free(b alloc.Block, _ alloc.Stream) error { return r.FreeSync(b) }

@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	"github.com/voxtree/voxtree/alloc"
-	"github.com/voxtree/voxtree/conformance"
 	"github.com/voxtree/voxtree/cuda"
 	"github.com/voxtree/voxtree/grid"
 	"github.com/voxtree/voxtree/internal/gputest"
+	"github.com/voxtree/voxtree/internal/resourcetest"
 )
 
 type namedResource struct {
@@ -33,10 +33,10 @@ func checkResources(t *testing.T, device *cuda.Device) {
 	own := kept(device.NewStream())(t)
 	streams := []alloc.Stream{device.DefaultStream(), own, kept(device.BorrowStream(kept(device.NewStream())(t).Handle()))(t)}
 	for _, r := range deviceResources(t, device) {
-		t.Run(r.name, func(t *testing.T) { conformance.TestResource(t, r.Resource, streams...) })
+		t.Run(r.name, func(t *testing.T) { resourcetest.Run(t, r.Resource, streams...) })
 	}
-	t.Run("Malloc", func(t *testing.T) { conformance.TestSyncResource(t, device.Malloc()) })
-	t.Run("Pinned", func(t *testing.T) { conformance.TestSyncResource(t, device.Pinned()) })
+	t.Run("Malloc", func(t *testing.T) { resourcetest.RunSync(t, device.Malloc()) })
+	t.Run("Pinned", func(t *testing.T) { resourcetest.RunSync(t, device.Pinned()) })
 }
 
 func freeMemory(t *testing.T, device *cuda.Device) int {

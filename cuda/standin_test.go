@@ -4,8 +4,6 @@ package cuda_test
 
 import (
 	"errors"
-	"flag"
-	"strconv"
 	"testing"
 
 	"github.com/voxtree/voxtree/alloc"
@@ -13,24 +11,18 @@ import (
 	"github.com/voxtree/voxtree/cuda/internal/standin"
 	"github.com/voxtree/voxtree/grid"
 	"github.com/voxtree/voxtree/internal/nvtx/nvtxtest"
+	"github.com/voxtree/voxtree/internal/testrun"
 )
 
 func standInDevice(t testing.TB) *cuda.Device { return kept(cuda.OpenWith(standin.Library(t), 0))(t) }
 
-// shorten runs the rest of a test as with -short: the stand-in is slow.
-func shorten(t *testing.T) {
-	was := strconv.FormatBool(testing.Short())
-	check(t, flag.Set("test.short", "true"))
-	t.Cleanup(func() { check(t, flag.Set("test.short", was)) })
-}
-
 func TestStandInDevice(t *testing.T) {
-	shorten(t)
+	testrun.Shorten(t)
 	runDeviceChecks(t, standInDevice)
 }
 
 func TestStandInWithoutMemoryPools(t *testing.T) {
-	shorten(t)
+	testrun.Shorten(t)
 	t.Setenv(standin.FaultVariable, "no-pools")
 	device := standInDevice(t)
 	if device.Info().HasMemoryPools {

@@ -47,7 +47,7 @@ bench --replay log.csv
 
 def go_api() -> list[str]:
     modules = [module.parent for module in (Path("go.mod"), *Path().glob("*/go.mod"))]
-    return list(run("go", "run", "./api/internal/list", *modules).splitlines())
+    return list(run("go", "run", "-tags", "tools", "./api/internal/list", *modules).splitlines())
 
 
 def c_api() -> Iterator[str]:

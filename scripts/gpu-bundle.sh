@@ -17,7 +17,7 @@ take() {
 mkdir -p "$bundle"
 rm -rf "${bundle:?}"/{corpus,packages,python,programs.tar.xz}
 "$go" build "${flags[@]}" -o "$bundle/voxtree" ./cmd/voxtree
-for package in cuda cmd/voxtree cpu; do
+for package in cuda cmd/voxtree cpu conformance; do
 	name=$(basename "$package")
 	"$go" test -c "${flags[@]}" -o "$bundle/$name.test" "./$package"
 	mkdir -p "$bundle/packages/$name"

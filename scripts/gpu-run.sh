@@ -10,7 +10,7 @@ read -ra sanitizer_flags <<<"${SANITIZERFLAGS:-}"
 read -ra pytest_flags <<<"${PYTESTFLAGS:-}"
 read -ra bench_flags <<<"${BENCHFLAGS:-}"
 
-export VOXTREE_REQUIRE_GPU=1
+export VOXTREE_FULL=1 VOXTREE_REQUIRE_GPU=1
 if [[ -d $bundle/corpus ]]; then
 	export VOXTREE_TESTDATA=$bundle/corpus
 fi
@@ -18,7 +18,7 @@ fi
 usage() {
 	cat >&2 <<-'END'
 		usage: run.sh [STEP...]        with no step: test sanitize bench python
-		  test       test-cuda test-voxtree test-cpu test-capi (TESTFLAGS adds Go's flags, such as -test.v)
+		  test       test-cuda test-voxtree test-cpu test-conformance test-capi (TESTFLAGS adds Go's flags, such as -test.v)
 		  sanitize   memcheck racecheck initcheck      (SANITIZERFLAGS)
 		  bench      writes bench.jsonl and fusion.txt to $RESULTS (BENCHFLAGS)
 		  python     the wheel's GPU tests, benchmark  (PYTESTFLAGS; PYTHON needs pytest, PyTorch and CuPy)
@@ -63,9 +63,9 @@ run_python() (
 steps=()
 for step; do
 	case $step in
-	test) steps+=(test-cuda test-voxtree test-cpu test-capi) ;;
+	test) steps+=(test-cuda test-voxtree test-cpu test-conformance test-capi) ;;
 	sanitize) steps+=(memcheck racecheck initcheck) ;;
-	test-cuda | test-voxtree | test-cpu | test-capi | memcheck | racecheck | initcheck | bench | python) steps+=("$step") ;;
+	test-cuda | test-voxtree | test-cpu | test-conformance | test-capi | memcheck | racecheck | initcheck | bench | python) steps+=("$step") ;;
 	*) usage ;;
 	esac
 done

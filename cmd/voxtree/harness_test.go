@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -30,11 +29,6 @@ const asCommand = "VOXTREE_TEST_AS_COMMAND"
 // peakFile names a file to which such a process writes its peak memory, even if it fails.
 const peakFile = "VOXTREE_TEST_PEAK_FILE"
 
-func underRace() bool {
-	build, known := debug.ReadBuildInfo()
-	return known && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-}
-
 func TestMain(m *testing.M) {
 	if path := os.Getenv(peakFile); path != "" {
 		status := run(context.Background(), os.Args[1:], os.Stdout, os.Stderr)
@@ -44,6 +38,9 @@ func TestMain(m *testing.M) {
 	if os.Getenv(asCommand) != "" {
 		main()
 	}
+	// Cobra keeps every command that has completions, so here the heap is many small
+	// objects, which each large buffer would have the collector trace again.
+	debug.SetGCPercent(800)
 	os.Exit(m.Run())
 }
 

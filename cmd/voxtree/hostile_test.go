@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/voxtree/voxtree/internal/testrun"
 )
 
 func TestFalseCountsAndEndlessLinesTakeLittleMemory(t *testing.T) {
@@ -56,7 +58,7 @@ func TestFalseCountsAndEndlessLinesTakeLittleMemory(t *testing.T) {
 			folderHolds(t, min(name, "peak"), max(name, "peak"))
 			var peak int
 			_, err := fmt.Sscan(string(get(t, "peak")), &peak)
-			if must(t, err); peak > long && runtime.GOOS == "linux" && !underRace() {
+			if must(t, err); peak > long && runtime.GOOS == "linux" && !testrun.HasRaceDetector() {
 				t.Errorf("%d bytes were resident", peak)
 			}
 		})

@@ -8,10 +8,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/voxtree/voxtree/alloc"
-	"github.com/voxtree/voxtree/conformance"
 	"github.com/voxtree/voxtree/internal/alloctest"
 	"github.com/voxtree/voxtree/internal/nvtx"
 	"github.com/voxtree/voxtree/internal/nvtx/nvtxtest"
+	"github.com/voxtree/voxtree/internal/resourcetest"
 )
 
 func TestProfilerReceivesRanges(t *testing.T) {
@@ -48,7 +48,7 @@ func TestProfilerReceivesRanges(t *testing.T) {
 
 func TestResourceConformsUnderProfiler(t *testing.T) {
 	ranges := nvtxtest.Record(t, func() {
-		conformance.TestResource(t, nvtx.Resource(alloctest.NewDevice(0, 1<<30)), alloctest.NewStream(), alloctest.NewStream())
+		resourcetest.Run(t, nvtx.Resource(alloctest.NewDevice(0, 1<<30)), alloctest.NewStream(), alloctest.NewStream())
 	})
 	if len(ranges) == 0 {
 		t.Error("no range arrived")

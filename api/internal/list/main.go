@@ -1,5 +1,8 @@
+//go:build tools
+
 // List prints the exported API of the modules in the folders named, one promise
-// a line, such that a compatible change only adds lines.
+// a line, such that a compatible change only adds lines. Its tag spares
+// "go test ./..." from compiling the type checker.
 package main
 
 import (

@@ -1,4 +1,4 @@
-package conformance
+package resourcetest
 
 import (
 	"errors"
@@ -11,28 +11,28 @@ import (
 	"github.com/voxtree/voxtree/internal/streamorder"
 )
 
-var resourceRules = []struct {
+var rules = []struct {
 	name  string
-	check func(resourceSubject) error
+	check func(subject) error
 }{
-	{"zero bytes give the null block", resourceSubject.checkEmpty},
-	{"invalid requests are errors", resourceSubject.checkInvalid},
-	{"blocks are aligned and hold their size", resourceSubject.checkSizes},
-	{"a large alignment is met or refused", resourceSubject.checkAlignments},
-	{"a refusal gives the size and does no harm", resourceSubject.checkRefusals},
-	{"freed memory can be had again", resourceSubject.checkReuse},
-	{"reuse waits for queued work", resourceSubject.checkStreamOrder},
-	{"blocks never overlap under concurrent use", resourceSubject.checkConcurrency},
+	{"zero bytes give the null block", subject.checkEmpty},
+	{"invalid requests are errors", subject.checkInvalid},
+	{"blocks are aligned and hold their size", subject.checkSizes},
+	{"a large alignment is met or refused", subject.checkAlignments},
+	{"a refusal gives the size and does no harm", subject.checkRefusals},
+	{"freed memory can be had again", subject.checkReuse},
+	{"reuse waits for queued work", subject.checkStreamOrder},
+	{"blocks never overlap under concurrent use", subject.checkConcurrency},
 }
 
-// resourceSubject is the resource under test, and the streams to try it on.
-type resourceSubject struct {
+// subject is the resource under test, and the streams to try it on.
+type subject struct {
 	alloc.Resource
 	streams []alloc.Stream
 }
 
 // onEachStream calls check with the nil stream and then with every other.
-func (r resourceSubject) onEachStream(check func(alloc.Stream) error) error {
+func (r subject) onEachStream(check func(alloc.Stream) error) error {
 	for i, s := range append([]alloc.Stream{nil}, r.streams...) {
 		if err := errors.Join(check(s), streamorder.Chain(s, nil)); err != nil {
 			return fmt.Errorf("on stream %d (0 is nil): %w", i, err)
@@ -42,7 +42,7 @@ func (r resourceSubject) onEachStream(check func(alloc.Stream) error) error {
 }
 
 // roundTrip allocates a block and inspects it.
-func (r resourceSubject) roundTrip(request alloc.Request) error {
+func (r subject) roundTrip(request alloc.Request) error {
 	b, err := r.Allocate(request)
 	if err != nil {
 		return fmt.Errorf("allocating %d bytes: %w", request.Size, err)
@@ -51,7 +51,7 @@ func (r resourceSubject) roundTrip(request alloc.Request) error {
 }
 
 // inspect checks b, writes all of it if it is host memory, and frees it.
-func (r resourceSubject) inspect(b alloc.Block, request alloc.Request) error {
+func (r subject) inspect(b alloc.Block, request alloc.Request) error {
 	err := alloctest.CheckBlock(b, r.Space(), request)
 	if err == nil && b.Host != nil {
 		if err = streamorder.Chain(request.Stream, nil); err == nil {
@@ -61,13 +61,13 @@ func (r resourceSubject) inspect(b alloc.Block, request alloc.Request) error {
 	return errors.Join(err, r.Free(b, request.Stream))
 }
 
-func (r resourceSubject) checkEmpty() error {
+func (r subject) checkEmpty() error {
 	return r.onEachStream(func(s alloc.Stream) error {
 		return errors.Join(r.roundTrip(alloc.Request{Stream: s}), r.roundTrip(alloc.Request{Align: 4096, Stream: s}))
 	})
 }
 
-func (r resourceSubject) checkInvalid() error {
+func (r subject) checkInvalid() error {
 	for _, bad := range []alloc.Request{{Size: -1}, {Size: math.MinInt}, {Size: 64, Align: 3}, {Size: 64, Align: 768}, {Size: 64, Align: -256}} {
 		b, err := r.Allocate(bad)
 		if err == nil {
@@ -80,7 +80,7 @@ func (r resourceSubject) checkInvalid() error {
 	return nil
 }
 
-func (r resourceSubject) checkSizes() error {
+func (r subject) checkSizes() error {
 	return r.onEachStream(func(s alloc.Stream) error {
 		for i, size := range []int{1, 255, 256, 257, 4095, 4097, 1 << 16, 1<<20 + 1, 2 << 20, 3<<20 - 1} {
 			align := []int{0, 1, 32, alloc.MinAlign}[i%4]
@@ -92,7 +92,7 @@ func (r resourceSubject) checkSizes() error {
 	})
 }
 
-func (r resourceSubject) checkAlignments() (err error) {
+func (r subject) checkAlignments() (err error) {
 	// Every block stays live, so that luck with one address cannot pass them all.
 	for align := 2 * alloc.MinAlign; align <= 4<<20; align *= 2 {
 		for _, request := range []alloc.Request{{Size: 1}, {Size: 300, Align: align}} {
@@ -104,7 +104,7 @@ func (r resourceSubject) checkAlignments() (err error) {
 	return nil
 }
 
-func (r resourceSubject) checkRefusals() error {
+func (r subject) checkRefusals() error {
 	return r.onEachStream(func(s alloc.Stream) error {
 		// The first two wrap around when they are rounded or padded.
 		for _, size := range []int{math.MaxInt, math.MaxInt - alloc.MinAlign + 1, math.MaxInt/2 + 1, min(math.MaxInt, 1<<58) - 1} {
@@ -121,7 +121,7 @@ func (r resourceSubject) checkRefusals() error {
 }
 
 // checkReuse passes more through the resource than it is asked to hold.
-func (r resourceSubject) checkReuse() error {
+func (r subject) checkReuse() error {
 	for range 6 {
 		if err := r.onEachStream(func(s alloc.Stream) error { return r.roundTrip(alloc.Request{Size: 4 << 20, Stream: s}) }); err != nil {
 			return err
@@ -132,7 +132,7 @@ func (r resourceSubject) checkReuse() error {
 
 // checkStreamOrder frees on one stream and at once allocates on another, which
 // then runs first. It takes many blocks, to be likely to get the freed one.
-func (r resourceSubject) checkStreamOrder() error {
+func (r subject) checkStreamOrder() error {
 	const blocks = 8
 	for from := range len(r.streams) + 1 {
 		for to := range len(r.streams) + 1 {
@@ -155,7 +155,7 @@ func (r resourceSubject) checkStreamOrder() error {
 	return nil
 }
 
-func (r resourceSubject) checkConcurrency() error {
+func (r subject) checkConcurrency() error {
 	random := rand.New(rand.NewPCG(1, 2))
 	verbs := []alloctest.Verb{alloctest.Allocate, alloctest.Allocate, alloctest.Free, alloctest.Free, alloctest.Drain}
 	scripts := make([][]alloctest.Step, 8)

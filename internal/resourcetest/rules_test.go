@@ -1,4 +1,4 @@
-package conformance
+package resourcetest
 
 import (
 	"errors"
@@ -8,35 +8,35 @@ import (
 	"github.com/voxtree/voxtree/internal/alloctest"
 )
 
-// resourceFlaw is a sound resource with one of its calls replaced.
-type resourceFlaw struct {
+// flawed is a sound resource with one of its calls replaced.
+type flawed struct {
 	alloc.Resource
 	allocate func(alloc.Resource, alloc.Request) (alloc.Block, error)
 	free     func(alloc.Resource, alloc.Block) error
 }
 
-func (f resourceFlaw) Allocate(r alloc.Request) (alloc.Block, error) {
+func (f flawed) Allocate(r alloc.Request) (alloc.Block, error) {
 	if f.allocate == nil {
 		return f.Resource.Allocate(r)
 	}
 	return f.allocate(f.Resource, r)
 }
 
-func (f resourceFlaw) Free(b alloc.Block, s alloc.Stream) error {
+func (f flawed) Free(b alloc.Block, s alloc.Stream) error {
 	if f.free == nil {
 		return f.Resource.Free(b, s)
 	}
 	return f.free(f.Resource, b)
 }
 
-func TestEachResourceRuleCatchesItsFlaw(t *testing.T) {
-	altered := func(alter func(*alloc.Request)) resourceFlaw {
-		return resourceFlaw{allocate: func(sound alloc.Resource, r alloc.Request) (alloc.Block, error) {
+func TestEachRuleCatchesItsFlaw(t *testing.T) {
+	altered := func(alter func(*alloc.Request)) flawed {
+		return flawed{allocate: func(sound alloc.Resource, r alloc.Request) (alloc.Block, error) {
 			alter(&r)
 			return sound.Allocate(r)
 		}}
 	}
-	flaws := map[string]resourceFlaw{
+	flaws := map[string]flawed{
 		"zero bytes give the null block":            altered(func(r *alloc.Request) { r.Size = max(r.Size, 1) }),
 		"invalid requests are errors":               altered(func(r *alloc.Request) { r.Size = max(r.Size, 0) }),
 		"blocks are aligned and hold their size":    altered(func(r *alloc.Request) { r.Size &^= 1 }),
@@ -52,14 +52,14 @@ func TestEachResourceRuleCatchesItsFlaw(t *testing.T) {
 			free: func(alloc.Resource, alloc.Block) error { return nil },
 		},
 	}
-	streams := []alloc.Stream{NewLateStream(), NewLateStream()}
-	for _, rule := range resourceRules {
+	streams := []alloc.Stream{alloctest.NewStream(), alloctest.NewStream()}
+	for _, rule := range rules {
 		flaw := flaws[rule.name]
 		flaw.Resource = alloctest.NewDevice(0, 16<<20)
-		if err := rule.check(resourceSubject{flaw.Resource, streams}); err != nil {
+		if err := rule.check(subject{flaw.Resource, streams}); err != nil {
 			t.Errorf("%s: a sound resource fails: %v", rule.name, err)
 		}
-		if rule.check(resourceSubject{flaw, streams}) == nil {
+		if rule.check(subject{flaw, streams}) == nil {
 			t.Errorf("%s: a flawed resource passes", rule.name)
 		}
 	}
