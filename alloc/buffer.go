@@ -11,7 +11,7 @@ type Buffer struct {
 // NewBuffer allocates a Buffer from r, which must outlive it, as must the
 // request's stream.
 func NewBuffer(r Resource, request Request) (*Buffer, error) {
-	block, err := r.Allocate(request)
+	block, err := orMissing(r).Allocate(request)
 	if err != nil {
 		return nil, err
 	}
@@ -19,15 +19,15 @@ func NewBuffer(r Resource, request Request) (*Buffer, error) {
 }
 
 // Block returns the memory, which is null after Free.
-func (b *Buffer) Block() Block { return b.block }
+func (b *Buffer) Block() Block { return orZero(b).block }
 
 // Stream returns the stream that the buffer was allocated on.
-func (b *Buffer) Stream() Stream { return b.stream }
+func (b *Buffer) Stream() Stream { return orZero(b).stream }
 
 // Free returns b to its resource once the work already queued on s has run.
 // Freeing an empty Buffer does nothing.
 func (b *Buffer) Free(s Stream) error {
-	if b.block.IsNull() {
+	if b.Block().IsNull() {
 		return nil
 	}
 	block := b.block

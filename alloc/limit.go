@@ -10,7 +10,7 @@ import (
 // Limit returns a Resource that draws from r, and refuses with an
 // [OutOfMemoryError] whatever would bring its live blocks above bytes. Each
 // block counts as its size rounded up to MinAlign.
-func Limit(r Resource, bytes int) Resource { return &limiter{upstream: r, limit: bytes} }
+func Limit(r Resource, bytes int) Resource { return &limiter{upstream: orMissing(r), limit: bytes} }
 
 type limiter struct {
 	upstream Resource

@@ -2,6 +2,7 @@ package alloc
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -23,9 +24,9 @@ import (
 // Windows, and the process elsewhere. Stream is the native handle, and 0 for a
 // nil stream. Rows are buffered: call Flush after the last free.
 type Logger struct {
-	observer
-	mu  sync.Mutex
-	out *bufio.Writer // keeps its first error, and drops all that follows
+	observed Resource
+	mu       sync.Mutex
+	out      *bufio.Writer // keeps its first error, and drops all that follows
 }
 
 var loggedActions = [...]string{Allocated: "allocate", AllocateFailed: "allocate failure", Freeing: "free"}
@@ -33,10 +34,24 @@ var loggedActions = [...]string{Allocated: "allocate", AllocateFailed: "allocate
 // NewLogger returns a Logger that draws from r and writes to w. A failed write
 // fails no allocation; Flush reports it.
 func NewLogger(r Resource, w io.Writer) *Logger {
+	if w == nil {
+		return &Logger{observed: orMissing(r)}
+	}
 	l := &Logger{out: bufio.NewWriter(w)}
-	l.observer = observer{r, l.write}
+	l.observed = Observe(r, l.write)
 	_, _ = l.out.WriteString("Thread,Time,Action,Pointer,Size,Stream\n")
 	return l
+}
+
+// Space says where the blocks live.
+func (l *Logger) Space() Space { return orMissing(orZero(l).observed).Space() }
+
+// Allocate implements [Resource].
+func (l *Logger) Allocate(r Request) (Block, error) { return orMissing(orZero(l).observed).Allocate(r) }
+
+// Free implements [Resource].
+func (l *Logger) Free(b Block, stream Stream) error {
+	return orMissing(orZero(l).observed).Free(b, stream)
 }
 
 func (l *Logger) write(c Call) {
@@ -69,6 +84,9 @@ func appendHex(row []byte, value uintptr, zero string) []byte {
 // Flush writes the buffered rows, and returns the first error of any write so
 // far. Rows after that error are lost.
 func (l *Logger) Flush() error {
+	if orZero(l).out == nil {
+		return errors.New("alloc: the allocation log has no writer; pass one to NewLogger")
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err := l.out.Flush(); err != nil {

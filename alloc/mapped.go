@@ -46,6 +46,8 @@ func newMapped(l *ledger) *Mapped {
 	return m
 }
 
+func (m *Mapped) isMissing() bool { return m == nil || m.ledger == nil }
+
 // Space returns the host.
 func (m *Mapped) Space() Space { return Host() }
 
@@ -53,6 +55,9 @@ func isLarge(size, align int) bool { return max(size, align) >= largeSize }
 
 // Allocate implements [Resource]. The block is usable everywhere at once.
 func (m *Mapped) Allocate(r Request) (Block, error) {
+	if m.isMissing() {
+		return Block{}, errMissing
+	}
 	if ok, err := r.needed(Host()); !ok {
 		return Block{}, err
 	}
@@ -73,6 +78,9 @@ func (m *Mapped) allocate(size, align int) (Block, error) {
 // Free implements [Resource]. A double free, a foreign block or a wrong size
 // is an error.
 func (m *Mapped) Free(b Block, s Stream) error {
+	if m.isMissing() {
+		return errMissing
+	}
 	if b.IsNull() {
 		return nil
 	}
@@ -88,12 +96,18 @@ func (m *Mapped) Free(b Block, s Stream) error {
 
 // Trim gives idle memory back to the system, except slabs that are partly live.
 func (m *Mapped) Trim() error {
+	if m.isMissing() {
+		return errMissing
+	}
 	return errors.Join(m.small.Trim(), m.large.trim())
 }
 
 // Close trims m and makes later allocations fail. Blocks that are still live
 // stay valid, and go back to the system as they are freed.
 func (m *Mapped) Close() error {
+	if m.isMissing() {
+		return nil
+	}
 	m.ledger.leave(m)
 	return errors.Join(m.small.Close(), m.large.close())
 }

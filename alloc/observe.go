@@ -28,17 +28,20 @@ type Call struct {
 // Observe returns a Resource that passes everything to r and tells report of
 // it, on the calling goroutine. report must be safe for concurrent use. It is
 // not told of empty or invalid requests, nor of frees of the null Block.
-func Observe(r Resource, report func(Call)) Resource { return &observer{r, report} }
+func Observe(r Resource, report func(Call)) Resource {
+	if report == nil {
+		return orMissing(r)
+	}
+	return &observer{orMissing(r), report}
+}
 
 type observer struct {
 	upstream Resource
 	report   func(Call)
 }
 
-// Space says where the blocks live.
 func (o *observer) Space() Space { return o.upstream.Space() }
 
-// Allocate implements [Resource].
 func (o *observer) Allocate(r Request) (Block, error) {
 	if ok, err := r.needed(o.Space()); !ok {
 		return Block{}, err
@@ -52,7 +55,6 @@ func (o *observer) Allocate(r Request) (Block, error) {
 	return b, nil
 }
 
-// Free implements [Resource].
 func (o *observer) Free(b Block, s Stream) error {
 	if b.IsNull() {
 		return nil

@@ -69,7 +69,9 @@ func WithMaxSize(bytes int) PoolOption { return func(c *poolConfig) { c.max = by
 func NewPool(upstream Resource, options ...PoolOption) (*Pool, error) {
 	config := poolConfig{max: math.MaxInt}
 	for _, option := range options {
-		option(&config)
+		if option != nil {
+			option(&config)
+		}
 	}
 	switch {
 	case upstream == nil:
@@ -98,11 +100,16 @@ func newPool(upstream Resource) *Pool {
 	}
 }
 
+func (p *Pool) isMissing() bool { return p == nil || p.upstream == nil }
+
 // Space says where the blocks live.
-func (p *Pool) Space() Space { return p.space }
+func (p *Pool) Space() Space { return orZero(p).space }
 
 // Allocate implements [Resource].
 func (p *Pool) Allocate(r Request) (Block, error) {
+	if p.isMissing() {
+		return Block{}, errMissing
+	}
 	if ok, err := r.needed(p.space); !ok {
 		return Block{}, err
 	}
@@ -179,6 +186,9 @@ func (p *Pool) handOut(s *segment, r *Request) Block {
 // Free implements [Resource]. A double free, a foreign block or a wrong size
 // is an error. If s fails, the block stays live.
 func (p *Pool) Free(b Block, s Stream) error {
+	if p.isMissing() {
+		return errMissing
+	}
 	if b.IsNull() {
 		return nil
 	}
@@ -217,6 +227,9 @@ func (p *Pool) takeBack(b Block, stream Stream) (surplus bool, err error) {
 // Trim gives every chunk without a live block back to upstream, the initial
 // one included. It waits for queued work that still uses those chunks.
 func (p *Pool) Trim() error {
+	if p.isMissing() {
+		return errMissing
+	}
 	p.resize.Lock()
 	defer p.resize.Unlock()
 	return p.release(nil, 0)
@@ -225,6 +238,9 @@ func (p *Pool) Trim() error {
 // Close trims p and makes later allocations fail. Blocks that are still live
 // stay valid, and each chunk goes upstream when its last block is freed.
 func (p *Pool) Close() error {
+	if p.isMissing() {
+		return nil
+	}
 	p.resize.Lock()
 	defer p.resize.Unlock()
 	p.mu.Lock()

@@ -15,7 +15,9 @@ import (
 const MinAlign = 256
 
 // Space says where memory lives. The zero Space is the host.
-type Space struct{ device int } // 0 for the host, else the device's index + 1
+type Space struct {
+	device int // 0 for the host, else the device's index + 1
+}
 
 // Host returns the space of memory that the CPU can address.
 func Host() Space { return Space{} }

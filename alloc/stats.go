@@ -34,17 +34,28 @@ func (u *Usage) note(c Call) {
 
 // Stats is a Resource that counts what passes through it.
 type Stats struct {
-	observer
-	mu     sync.Mutex
-	usage  Usage
-	scopes []*Scope
+	observed Resource
+	mu       sync.Mutex
+	usage    Usage
+	scopes   []*Scope
 }
 
 // NewStats returns a Stats that draws from r.
 func NewStats(r Resource) *Stats {
 	s := new(Stats)
-	s.observer = observer{r, s.note}
+	s.observed = Observe(r, s.note)
 	return s
+}
+
+// Space says where the blocks live.
+func (s *Stats) Space() Space { return orMissing(orZero(s).observed).Space() }
+
+// Allocate implements [Resource].
+func (s *Stats) Allocate(r Request) (Block, error) { return orMissing(orZero(s).observed).Allocate(r) }
+
+// Free implements [Resource].
+func (s *Stats) Free(b Block, stream Stream) error {
+	return orMissing(orZero(s).observed).Free(b, stream)
 }
 
 func (s *Stats) note(c Call) {
@@ -58,6 +69,7 @@ func (s *Stats) note(c Call) {
 
 // Usage returns the counts since s was made.
 func (s *Stats) Usage() Usage {
+	s = orZero(s)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.usage
@@ -65,6 +77,7 @@ func (s *Stats) Usage() Usage {
 
 // ResetPeaks lowers the peaks of Usage to what is live now. Scopes keep theirs.
 func (s *Stats) ResetPeaks() {
+	s = orZero(s)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.usage.PeakBytes, s.usage.PeakBlocks = s.usage.Bytes, s.usage.Blocks
@@ -79,6 +92,7 @@ type Scope struct {
 // Begin opens a scope whose counts start at zero. Scopes may nest or overlap,
 // and each must be ended.
 func (s *Stats) Begin() *Scope {
+	s = orZero(s)
 	scope := &Scope{stats: s}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -90,7 +104,8 @@ func (s *Stats) Begin() *Scope {
 // counts and peaks are relative to the level at Begin, so Bytes and Blocks are
 // negative if more was freed than allocated.
 func (c *Scope) End() Usage {
-	s := c.stats
+	c = orZero(c)
+	s := orZero(c.stats)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.scopes = slices.DeleteFunc(s.scopes, func(open *Scope) bool { return open == c })

@@ -4,7 +4,12 @@ import "errors"
 
 // StreamOrdered makes a Resource of r. It allocates directly. A Free on a
 // stream blocks the caller until that stream has drained, which is its cost.
-func StreamOrdered(r SyncResource) Resource { return &streamOrdered{r} }
+func StreamOrdered(r SyncResource) Resource {
+	if r == nil {
+		return missing{}
+	}
+	return &streamOrdered{r}
+}
 
 type streamOrdered struct{ upstream SyncResource }
 
@@ -59,17 +64,19 @@ type Bound struct {
 // Bind ties r to s. Both must outlive the result.
 func Bind(r Resource, s Stream) *Bound { return &Bound{r, s} }
 
+func (b *Bound) resource() Resource { return orMissing(orZero(b).upstream) }
+
 // Space says where the blocks live.
-func (b *Bound) Space() Space { return b.upstream.Space() }
+func (b *Bound) Space() Space { return b.resource().Space() }
 
 // Allocate returns a block that later work on the bound stream may use. Size
 // and align mean what they do in a Request.
 func (b *Bound) Allocate(size, align int) (Block, error) {
-	r := Request{Size: size, Align: align, Stream: b.stream}
+	r := Request{Size: size, Align: align, Stream: orZero(b).stream}
 	if ok, err := r.needed(b.Space()); !ok {
 		return Block{}, err
 	}
-	return b.upstream.Allocate(r)
+	return b.resource().Allocate(r)
 }
 
 // Free gives block back once the work already on the bound stream has run.
@@ -77,5 +84,5 @@ func (b *Bound) Free(block Block) error {
 	if block.IsNull() {
 		return nil
 	}
-	return b.upstream.Free(block, b.stream)
+	return b.resource().Free(block, orZero(b).stream)
 }

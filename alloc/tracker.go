@@ -34,15 +34,17 @@ func NewTracker(r Resource) *Tracker {
 	return &Tracker{upstream: r, live: make(map[uintptr]*tracked)}
 }
 
+func (t *Tracker) resource() Resource { return orMissing(orZero(t).upstream) }
+
 // Space says where the blocks live.
-func (t *Tracker) Space() Space { return t.upstream.Space() }
+func (t *Tracker) Space() Space { return t.resource().Space() }
 
 // Allocate implements [Resource].
 func (t *Tracker) Allocate(r Request) (Block, error) {
 	if ok, err := r.needed(t.Space()); !ok {
 		return Block{}, err
 	}
-	b, err := t.upstream.Allocate(r)
+	b, err := t.resource().Allocate(r)
 	if err != nil {
 		return Block{}, err
 	}
@@ -73,7 +75,7 @@ func (t *Tracker) Free(b Block, s Stream) error {
 	if b.IsNull() {
 		return nil
 	}
-	entry, err := t.remove(b)
+	entry, err := orZero(t).remove(b)
 	if err != nil {
 		return err
 	}
@@ -101,6 +103,7 @@ func (t *Tracker) remove(b Block) (*tracked, error) {
 // each of the oldest ten, with its size, its Op, the line that allocated it
 // and, if that is inside voxtree, the line that called voxtree.
 func (t *Tracker) Leaks() error {
+	t = orZero(t)
 	t.mu.Lock()
 	leaks := slices.SortedFunc(maps.Values(t.live), func(a, b *tracked) int { return cmp.Compare(a.serial, b.serial) })
 	t.mu.Unlock()

@@ -33,14 +33,14 @@ type pool interface {
 	Close() error
 }
 
-func (c *session) poolCreate(device C.int32_t, options *C.voxtree_pool_options, result *C.voxtree_allocator) error {
+func (c *session) poolAllocatorCreate(device C.int32_t, options *C.voxtree_pool_allocator_options, result *C.voxtree_allocator) error {
 	need(result, "the pointer for the allocator")
 	a := c.newPool(spaceOf(device), optional(options, "the pool's options"))
 	*result = c.open(allocatorKind, a, a.end)
 	return nil
 }
 
-func (c *session) newPool(space alloc.Space, o *C.voxtree_pool_options) *allocator {
+func (c *session) newPool(space alloc.Space, o *C.voxtree_pool_allocator_options) *allocator {
 	checkPoolOptions(space, o)
 	var p pool
 	switch {
@@ -58,7 +58,7 @@ func (c *session) newPool(space alloc.Space, o *C.voxtree_pool_options) *allocat
 	return newAllocator(p, o.limit, p.Trim, p.Close)
 }
 
-func checkPoolOptions(space alloc.Space, o *C.voxtree_pool_options) {
+func checkPoolOptions(space alloc.Space, o *C.voxtree_pool_allocator_options) {
 	enumOf[int](o.kind, C.VOXTREE_POOL_NONE, "voxtree_pool_kind")
 	isBestFit, isPinned := o.kind == C.VOXTREE_POOL_BEST_FIT, o.kind == C.VOXTREE_POOL_PINNED
 	isDriverPool := o.kind == C.VOXTREE_POOL_DEFAULT && !space.IsHost()
@@ -97,7 +97,7 @@ func (t trimming) Free(b alloc.Block, s alloc.Stream) error {
 	return errors.Join(t.Mapped.Free(b, s), t.Trim())
 }
 
-func bestFit(upstream alloc.Resource, o *C.voxtree_pool_options) pool {
+func bestFit(upstream alloc.Resource, o *C.voxtree_pool_allocator_options) pool {
 	options := []alloc.PoolOption{alloc.WithInitialSize(int(o.initial_size))}
 	if o.max_size > 0 {
 		options = append(options, alloc.WithMaxSize(int(o.max_size)))
@@ -105,7 +105,7 @@ func bestFit(upstream alloc.Resource, o *C.voxtree_pool_options) pool {
 	return sure(alloc.NewPool(upstream, options...))
 }
 
-func driverPool(device *cuda.Device, o *C.voxtree_pool_options) pool {
+func driverPool(device *cuda.Device, o *C.voxtree_pool_allocator_options) pool {
 	switch borrowed := addressIn(&o.driver_pool); {
 	case !device.Info().HasMemoryPools:
 		refuse("%v has no memory pools; give the engine an allocator of yours, or a pool of the kind VOXTREE_POOL_BEST_FIT: %w",
@@ -136,7 +136,7 @@ func (c *session) allocatorGetUsage(handle C.voxtree_allocator, usage *C.voxtree
 	return nil
 }
 
-func (c *session) allocatorResetPeak(handle C.voxtree_allocator) error {
+func (c *session) allocatorResetPeaks(handle C.voxtree_allocator) error {
 	c.allocatorOf(handle).ResetPeaks()
 	return nil
 }

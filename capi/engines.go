@@ -70,7 +70,7 @@ func (c *session) engineCreate(device C.int32_t, options *C.voxtree_engine_optio
 	C.adopt_signal_handlers()
 	e := &engine{}
 	if e.allocator, _ = c.resourceOf(o.allocator).(*allocator); e.allocator == nil {
-		e.allocator = c.newPool(space, &C.voxtree_pool_options{})
+		e.allocator = c.newPool(space, &C.voxtree_pool_allocator_options{})
 		c.adopt(e.allocator, e.allocator.end)
 	}
 	if space.IsHost() {
@@ -89,7 +89,7 @@ func (c *session) engineGetInfo(handle C.voxtree_engine, info *C.voxtree_engine_
 	e := c.use(handle, engineKind).value.(*engine)
 	out := C.voxtree_engine_info{device: deviceNumber(e.Space())}
 	setString(out.backend[:], e.Backend())
-	setString(out.processor[:], e.Device())
+	setString(out.device_name[:], e.DeviceName())
 	fill(info, &out)
 	return nil
 }

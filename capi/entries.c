@@ -31,8 +31,8 @@ voxtree_status voxtree_allocator_create(const voxtree_allocator_callbacks *callb
     return outcome;
 }
 
-voxtree_status voxtree_pool_create(int32_t device, const voxtree_pool_options *options, voxtree_allocator *allocator) {
-    voxtree_status outcome = is_forked ? VOXTREE_ERROR_FORKED : goPoolCreate(device, pointer(options), pointer(allocator));
+voxtree_status voxtree_pool_allocator_create(int32_t device, const voxtree_pool_allocator_options *options, voxtree_allocator *allocator) {
+    voxtree_status outcome = is_forked ? VOXTREE_ERROR_FORKED : goPoolAllocatorCreate(device, pointer(options), pointer(allocator));
     if (outcome != VOXTREE_OK) { clear_handles(allocator, 1); }
     return outcome;
 }
@@ -42,8 +42,8 @@ voxtree_status voxtree_allocator_get_usage(voxtree_allocator allocator, voxtree_
     return outcome;
 }
 
-voxtree_status voxtree_allocator_reset_peak(voxtree_allocator allocator) {
-    voxtree_status outcome = is_forked ? VOXTREE_ERROR_FORKED : goAllocatorResetPeak(allocator);
+voxtree_status voxtree_allocator_reset_peaks(voxtree_allocator allocator) {
+    voxtree_status outcome = is_forked ? VOXTREE_ERROR_FORKED : goAllocatorResetPeaks(allocator);
     return outcome;
 }
 

@@ -33,9 +33,9 @@ func goAllocatorCreate(callbacks *C.voxtree_allocator_callbacks, allocator *C.vo
 	return enter(nil, func(c *session) error { return c.allocatorCreate(callbacks, allocator) })
 }
 
-//export goPoolCreate
-func goPoolCreate(device C.int32_t, options *C.voxtree_pool_options, allocator *C.voxtree_allocator) C.voxtree_status {
-	return enter(nil, func(c *session) error { return c.poolCreate(device, options, allocator) })
+//export goPoolAllocatorCreate
+func goPoolAllocatorCreate(device C.int32_t, options *C.voxtree_pool_allocator_options, allocator *C.voxtree_allocator) C.voxtree_status {
+	return enter(nil, func(c *session) error { return c.poolAllocatorCreate(device, options, allocator) })
 }
 
 //export goAllocatorGetUsage
@@ -43,9 +43,9 @@ func goAllocatorGetUsage(allocator C.voxtree_allocator, usage *C.voxtree_usage) 
 	return enter(nil, func(c *session) error { return c.allocatorGetUsage(allocator, usage) })
 }
 
-//export goAllocatorResetPeak
-func goAllocatorResetPeak(allocator C.voxtree_allocator) C.voxtree_status {
-	return enter(nil, func(c *session) error { return c.allocatorResetPeak(allocator) })
+//export goAllocatorResetPeaks
+func goAllocatorResetPeaks(allocator C.voxtree_allocator) C.voxtree_status {
+	return enter(nil, func(c *session) error { return c.allocatorResetPeaks(allocator) })
 }
 
 //export goAllocatorTrim

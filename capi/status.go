@@ -87,10 +87,10 @@ func report(err error) C.voxtree_status {
 		e.device = deviceNumber(short.Space)
 	}
 	if bad, ok := errors.AsType[*grid.PointError](err); ok {
-		e.row, e.position = C.int64_t(bad.Index), doubles(bad.Position)
+		e.row, e.position = C.int64_t(bad.Row), doubles(bad.Position)
 	}
 	if bad, ok := errors.AsType[*grid.TriangleError](err); ok {
-		e.row, e.position = C.int64_t(bad.Index), doubles(bad.Position)
+		e.row, e.position = C.int64_t(bad.Row), doubles(bad.Position)
 	}
 	if failed, ok := errors.AsType[driverError](err); ok {
 		e.system_error = C.int32_t(failed.CUresult())

@@ -205,7 +205,7 @@ enum {
     VOXTREE_POOL_NONE = 3      /* plain device memory: a driver call for each block, and a stream wait for each free */
 };
 
-typedef struct voxtree_pool_options {
+typedef struct voxtree_pool_allocator_options {
     size_t struct_size;
     voxtree_pool_kind kind;
     int64_t limit;              /* the most bytes that may be live at once; 0 for no limit */
@@ -214,10 +214,11 @@ typedef struct voxtree_pool_options {
     int64_t max_size;           /* BEST_FIT, PINNED: the most bytes to hold, live or idle */
     int64_t release_threshold;  /* a driver pool: idle bytes above this go back at each synchronization; 0 keeps all */
     void *driver_pool;          /* a driver pool: your CUmemoryPool, to use in place of a new one */
-} voxtree_pool_options;
+} voxtree_pool_allocator_options;
 
 /* Makes one of the library's own allocators. */
-voxtree_status voxtree_pool_create(int32_t device, const voxtree_pool_options *options, voxtree_allocator *allocator);
+voxtree_status voxtree_pool_allocator_create(int32_t device, const voxtree_pool_allocator_options *options,
+                                             voxtree_allocator *allocator);
 
 /* What the library has asked of an allocator, unrounded: live now, the most at once, and in all. */
 typedef struct voxtree_usage {
@@ -229,7 +230,7 @@ typedef struct voxtree_usage {
 /* These three also take an engine, which stands for its allocator. */
 voxtree_status voxtree_allocator_get_usage(voxtree_allocator allocator, voxtree_usage *usage);
 /* Lowers the peaks to what is live now. */
-voxtree_status voxtree_allocator_reset_peak(voxtree_allocator allocator);
+voxtree_status voxtree_allocator_reset_peaks(voxtree_allocator allocator);
 /* Gives a pool's idle memory back. Other allocators have none. */
 voxtree_status voxtree_allocator_trim(voxtree_allocator allocator);
 
@@ -249,8 +250,8 @@ voxtree_status voxtree_engine_create(int32_t device, const voxtree_engine_option
 
 typedef struct voxtree_engine_info {
     size_t struct_size;
-    char backend[16]; /* "cpu" or "cuda" */
-    char processor[256];
+    char backend[16];      /* "cpu" or "cuda" */
+    char device_name[256]; /* the model of the CPU or the GPU */
     int32_t device;
 } voxtree_engine_info;
 

@@ -91,7 +91,7 @@ func (s *engineSuite) testBadTriangles(t *testing.T, e *grid.Engine) {
 			{[]int32{0, 1, -1}, nil, 2, -1, "there are 8 vertices"},
 		} {
 			for _, err := range meshCalls(t, e, vertices, with(c.bad...), unit, 2, c.options...) {
-				if bad, ok := errors.AsType[*grid.TriangleError](err); !ok || bad.Index != c.index || bad.Vertex != int64(c.vertex) {
+				if bad, ok := errors.AsType[*grid.TriangleError](err); !ok || bad.Row != c.index || bad.Vertex != int64(c.vertex) {
 					t.Fatalf("with the corners %v: want a TriangleError for vertex %d of triangle %d, got %v", c.bad, c.vertex, c.index, err)
 				}
 				requireMessage(t, err, c.words)

@@ -228,7 +228,7 @@ func (j job) judgeFailure(err error, row int) error {
 		want = [3]float64{float64(float32(want[0])), float64(float32(want[1])), float64(float32(want[2]))}
 	}
 	same := func(a, b float64) bool { return a == b || math.IsNaN(a) && math.IsNaN(b) }
-	if bad, ok := errors.AsType[*grid.PointError](err); ok && bad.Index == row && slices.EqualFunc(bad.Position[:], want[:], same) {
+	if bad, ok := errors.AsType[*grid.PointError](err); ok && bad.Row == row && slices.EqualFunc(bad.Position[:], want[:], same) {
 		return nil
 	}
 	return fmt.Errorf("want a PointError for point %d at %v, got %s", row, want, fmt.Sprint(err))

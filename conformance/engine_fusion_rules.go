@@ -142,7 +142,7 @@ func testNonFiniteScan(t *testing.T, e *grid.Engine) {
 	for _, m := range []fusedMap{newTSDF(t, e, grid.Uniform(1)), newOccupancy(t, e, grid.Uniform(1))} {
 		_, err := m.AddScan(t.Context(), grid.Rows(points, 3), scenery.At(0, 0, 0))
 		requireMessage(t, err, "point 1234 (1, -Inf, 3)", "SkipNonFinite")
-		if bad, ok := errors.AsType[*grid.PointError](err); !ok || bad.Index != 1234 || m.Size() != 0 {
+		if bad, ok := errors.AsType[*grid.PointError](err); !ok || bad.Row != 1234 || m.Size() != 0 {
 			t.Errorf("the error is %#v, and the map has %d bytes", err, m.Size())
 		}
 	}

@@ -49,7 +49,7 @@ func (s stagedJob) answerOf(t tester, reference *grid.Engine) answer {
 	var skipped skipCounts
 	g, err := s.build(t.Context(), t, reference, &skipped)
 	if bad, ok := errors.AsType[*grid.PointError](err); ok {
-		return answer{Binned: model.Binned{BadRow: bad.Index}}
+		return answer{Binned: model.Binned{BadRow: bad.Row}}
 	}
 	require(t, err)
 	closeAtEnd(t, g)

@@ -138,7 +138,7 @@ func trySharedFailures(t *testing.T, workers []worker, staged stagedJob, failing
 		if !errors.Is(err, alloc.ErrOutOfMemory) {
 			t.Fatalf("allocation %d was refused; got %v", n, err)
 		}
-		requireMessage(t, err, fmt.Sprintf("engine %d (%s", failing, workers[failing].engine.Device()))
+		requireMessage(t, err, fmt.Sprintf("engine %d (%s", failing, workers[failing].engine.DeviceName()))
 
 		ctx, cancel := context.WithCancel(t.Context())
 		var calls atomic.Int64

@@ -51,7 +51,7 @@ func WriteMesh(ctx context.Context, w io.Writer, name string, m *geometry.Mesh) 
 	if err != nil {
 		return err
 	}
-	if !strings.HasSuffix(strings.ToLower(name), gzipExtension) {
+	if w == nil || !strings.HasSuffix(strings.ToLower(name), gzipExtension) { // the format refuses nil
 		return f.writeMesh(ctx, w, m)
 	}
 	packed := gzip.NewWriter(w)

@@ -18,7 +18,7 @@ const gzipExtension = ".gz"
 // unpack returns a reader of what r holds, or of what it unpacks to. A plain
 // file that can seek comes back as it is, so that its reader can seek too.
 func unpack(ctx context.Context, r io.Reader) (io.Reader, error) {
-	start, err := input.NewBuffer(io.LimitReader(r, 4)).Start(ctx, 4)
+	start, err := input.NewBuffer(io.LimitReader(input.OrMissing(r), 4)).Start(ctx, 4)
 	if err != nil {
 		return nil, err
 	}

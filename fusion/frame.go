@@ -56,7 +56,7 @@ func (m *TSDF) AddFrames(ctx context.Context, frames ...Frame) (report Report, e
 		}
 		return fmt.Errorf("frame %d: %w", i, err)
 	}
-	err = m.run(ctx, "fuse", func(s step) (err error) {
+	err = orZero(m).run(ctx, "fuse", func(s step) (err error) {
 		checked := make([]backend.Frame, len(frames))
 		for i := range frames {
 			if checked[i], err = m.readFrame(s, &frames[i]); err != nil {

@@ -69,7 +69,7 @@ func (m *Occupancy) CastRays(ctx context.Context, origins, directions *grid.Arra
 func (m *Occupancy) answer(ctx context.Context, name string, scalar backend.Scalar, rows *grid.Array, role string,
 	ask func(s step, xyz, states, numbers backend.Array) error,
 ) (states, numbers *grid.Array, err error) {
-	err = m.run(ctx, name, func(s step) error {
+	err = orZero(m).run(ctx, name, func(s step) error {
 		xyz, err := s.vectors(role, rows)
 		if err != nil {
 			return err

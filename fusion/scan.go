@@ -17,7 +17,7 @@ import (
 // s = |point - sensor| - |centre - sensor|, with weight 1, where |s| <= τ. With
 // WithCarving it gives τ where s > τ. A point at the sensor is ignored.
 func (m *TSDF) AddScan(ctx context.Context, points *grid.Array, pose grid.Pose) (Report, error) {
-	if m.carving {
+	if m = orZero(m); m.carving {
 		return m.addScan(ctx, points, pose, backend.ScanCarving)
 	}
 	return m.addScan(ctx, points, pose, backend.ScanBand)
@@ -29,7 +29,7 @@ func (m *TSDF) AddScan(ctx context.Context, points *grid.Array, pose grid.Pose) 
 // Each voxel gets at most one update: a hit if a point in range lies in it, and
 // otherwise a miss if a ray crosses it on the way to its point, within range.
 func (m *Occupancy) AddScan(ctx context.Context, points *grid.Array, pose grid.Pose) (Report, error) {
-	return m.addScan(ctx, points, pose, backend.ScanOccupancy)
+	return orZero(m).addScan(ctx, points, pose, backend.ScanOccupancy)
 }
 
 func (v *volume) addScan(ctx context.Context, points *grid.Array, pose grid.Pose, mode backend.ScanMode) (report Report, err error) {
@@ -101,7 +101,7 @@ func (e *scanPointError) Unwrap() error { return &e.point }
 
 func (e *scanPointError) Error() string {
 	p := e.point.Position
-	return fmt.Sprintf("point %d (%g, %g, %g) is not finite; remove it, or make the map with fusion.SkipNonFinite", e.point.Index, p[0], p[1], p[2])
+	return fmt.Sprintf("point %d (%g, %g, %g) is not finite; remove it, or make the map with fusion.SkipNonFinite", e.point.Row, p[0], p[1], p[2])
 }
 
 func (s step) describeBadPoint(xyz backend.Array, row int) error {
@@ -116,5 +116,5 @@ func (s step) describeBadPoint(xyz backend.Array, row int) error {
 			position[axis] = float64(narrow)
 		}
 	}
-	return &scanPointError{grid.PointError{Index: row, Position: position}}
+	return &scanPointError{grid.PointError{Row: row, Position: position}}
 }

@@ -63,8 +63,7 @@ func (s *settings) columnsOf(of *Snapshot, arrayOf func(layer) (backend.Array, e
 	return columns, nil
 }
 
-// Snapshot copies the observed voxels to a grid with sidecars.
-func (v *volume) Snapshot(ctx context.Context) (*Snapshot, error) {
+func (v *volume) snapshot(ctx context.Context) (*Snapshot, error) {
 	const name = "snapshot"
 	taken := &Snapshot{}
 	err := v.locked(name, func() (err error) {
@@ -111,15 +110,8 @@ func (v *volume) topology(ctx context.Context, name string) (g *grid.Grid, err e
 	return g, backend.First(err, origins.Close(), masks.Close())
 }
 
-// ToGrids is Snapshot as grids that hold their values, for files and renderers, and for
-// [LoadTSDF] or [LoadOccupancy]. All have the observed voxels, and must be closed.
-//
-//	tsdf       Float, a level set whose background is the truncation
-//	weight     Float
-//	color      Vec3f, if the map has colours
-//	occupancy  Float, the only grid of an Occupancy
-func (v *volume) ToGrids(ctx context.Context) (grids []*grid.Grid, err error) {
-	taken, err := v.Snapshot(ctx)
+func (v *volume) toGrids(ctx context.Context) (grids []*grid.Grid, err error) {
+	taken, err := v.snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}

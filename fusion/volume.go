@@ -11,40 +11,8 @@ import (
 	"github.com/voxtree/voxtree/internal/layout"
 )
 
-// TSDF is a truncated signed distance field. Each observed voxel has a weight, and
-// the weighted mean of its measured distances to the surface, in world units:
-// positive in front of it, and never beyond the truncation.
-type TSDF struct{ volume }
-
-// Occupancy tells occupied, free and unknown space apart. Each voxel has the
-// log-odds of being occupied: above 0 it is, below 0 it is free, and 0 is unknown.
-type Occupancy struct{ volume }
-
-// NewTSDF returns an empty map with the voxels of t, whose axes must be the world's.
-func NewTSDF(e *grid.Engine, t grid.Transform, options ...Option) (*TSDF, error) {
-	m := &TSDF{}
-	if err := m.open(e, tsdfKind, t, options); err != nil {
-		return nil, fmt.Errorf("fuse: %w", err)
-	}
-	return m, nil
-}
-
-// NewOccupancy returns a map of unknown space with the voxels of t, whose axes must be the world's.
-func NewOccupancy(e *grid.Engine, t grid.Transform, options ...Option) (*Occupancy, error) {
-	m := &Occupancy{}
-	if err := m.open(e, occupancyKind, t, options); err != nil {
-		return nil, fmt.Errorf("fuse: %w", err)
-	}
-	return m, nil
-}
-
-// Truncation returns the greatest distance that the map tells, rounded to float32.
-func (m *TSDF) Truncation() float64 { return float64(m.truncation) }
-
-// HasColors reports whether the voxels have colours.
-func (m *TSDF) HasColors() bool { return m.colors }
-
-// volume is what the kinds of map share.
+// volume is what the kinds of map share. Their methods reach it through orZero, which
+// a promoted method could not: so a nil map fails as a zero one does.
 type volume struct {
 	settings
 	engine *grid.Engine
@@ -53,6 +21,13 @@ type volume struct {
 	lease  backend.Lease // nil once closed
 	blocks backend.Volume
 	inside layout.Box // the window, which holds every block
+}
+
+func orZero[Map TSDF | Occupancy](m *Map) *Map {
+	if m == nil {
+		return new(Map)
+	}
+	return m
 }
 
 // step is one call of the engine.
@@ -74,7 +49,7 @@ func (v *volume) open(e *grid.Engine, k kind, t grid.Transform, options []Option
 // locked calls body unless the map is closed.
 func (v *volume) locked(name string, body func() error) error {
 	if v.engine == nil {
-		return fmt.Errorf("%s: the map was never made; get one from fusion.NewTSDF or NewOccupancy", name)
+		return fmt.Errorf("%s: the map is nil, or was never made; get one from fusion.NewTSDF or NewOccupancy", name)
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -157,19 +132,6 @@ func (v *volume) windowAround(pose *grid.Pose) (window layout.Box) {
 	return window
 }
 
-// Decay makes the map forget. It multiplies each voxel's weight or log-odds by a
-// factor from 0 to 1, and then prunes as Prune does.
-func (v *volume) Decay(ctx context.Context, factor, threshold float64) error {
-	return v.decay(ctx, "decay", factor, threshold)
-}
-
-// Prune keeps the voxels whose weight, or magnitude of log-odds, is above the
-// threshold. The others become unobserved in all channels, and blocks that are
-// left empty are given back. It takes one pass over the whole map.
-func (v *volume) Prune(ctx context.Context, threshold float64) error {
-	return v.decay(ctx, "prune", 1, threshold)
-}
-
 func (v *volume) decay(ctx context.Context, name string, factor, threshold float64) error {
 	return v.run(ctx, name, func(s step) error {
 		switch {
@@ -189,37 +151,16 @@ func (v *volume) decay(ctx context.Context, name string, factor, threshold float
 	})
 }
 
-// Transform returns where the map's voxels lie.
-func (v *volume) Transform() grid.Transform { return v.transform }
-
-// Blocks returns how many blocks of 8³ voxels the map has.
-func (v *volume) Blocks() int {
+func (v *volume) blockCount() int {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	return v.blocks.Count
 }
 
-// Size returns the bytes that the map holds of its engine's resource between calls.
-func (v *volume) Size() int {
+func (v *volume) size() int {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	return v.blocks.Size()
-}
-
-// Close frees the map's memory. Its snapshots stay valid. Closing twice does nothing.
-func (m *TSDF) Close() error {
-	if m == nil {
-		return nil
-	}
-	return m.close()
-}
-
-// Close frees the map's memory. Its snapshots stay valid. Closing twice does nothing.
-func (m *Occupancy) Close() error {
-	if m == nil {
-		return nil
-	}
-	return m.close()
 }
 
 func (v *volume) close() error {

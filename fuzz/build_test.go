@@ -163,7 +163,7 @@ func (in *buildInput) build(ctx context.Context, engine *grid.Engine, transform 
 func (in *buildInput) judge(t *testing.T, g *grid.Grid, err error, m model.Map) {
 	want := in.Bin(m)
 	if want.BadRow >= 0 {
-		if bad, ok := errors.AsType[*grid.PointError](err); !ok || bad.Index != want.BadRow {
+		if bad, ok := errors.AsType[*grid.PointError](err); !ok || bad.Row != want.BadRow {
 			t.Errorf("want a PointError for point %d, got %v", want.BadRow, err)
 		}
 		return

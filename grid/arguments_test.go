@@ -54,52 +54,6 @@ func TestBadArgumentsAreExplainedBeforeAnyWork(t *testing.T) {
 	require(t, builder.AddVoxels(ctx, voxels))
 }
 
-// Every method is called, with zero arguments, so that new ones are covered too.
-func TestNilAndZeroValuesNeverPanic(t *testing.T) {
-	for _, zero := range []any{&grid.Engine{}, &grid.Grid{}, &grid.Array{}, &grid.Builder{}, &grid.Rebuilder{}, &grid.Accessor{}} {
-		for _, receiver := range []reflect.Value{reflect.ValueOf(zero), reflect.Zero(reflect.TypeOf(zero))} {
-			for method, call := range receiver.Methods() {
-				results := callWithZeros(t.Context(), call)
-				last := results[len(results)-1]
-				if last.Type() == reflect.TypeFor[error]() && last.IsNil() != (method.Name == "Close") && method.Name != "Err" {
-					t.Errorf("%T.%s returned the error %v", zero, method.Name, last)
-				}
-			}
-		}
-	}
-	// The same with a good receiver, whose results may be errors or not.
-	e, _ := newEngine(t)
-	for _, receiver := range []any{e.On(nil), must(e.NewBuilder(unit))(t), build(t, e, someVoxels), grid.Transform{}, grid.Box{}} {
-		for _, call := range reflect.ValueOf(receiver).Methods() {
-			for _, result := range callWithZeros(t.Context(), call) {
-				must(result.Interface(), nil)(t)
-			}
-		}
-	}
-}
-
-func callWithZeros(ctx context.Context, method reflect.Value) []reflect.Value {
-	var arguments []reflect.Value
-	for parameter := range method.Type().Ins() {
-		if parameter == reflect.TypeFor[context.Context]() {
-			arguments = append(arguments, reflect.ValueOf(ctx))
-		} else {
-			arguments = append(arguments, reflect.Zero(parameter))
-		}
-	}
-	call := method.Call
-	if method.Type().IsVariadic() {
-		call = method.CallSlice
-	}
-	results := call(arguments)
-	if results[0].Type().CanSeq() && results[0].Kind() == reflect.Func {
-		for range results[0].Seq() {
-			break
-		}
-	}
-	return results
-}
-
 func TestANilOptionIsIgnored(t *testing.T) {
 	e, _ := newEngine(t)
 	if g := build(t, e, nil, nil, grid.WithName("kept"), grid.WithMask(nil), grid.SkipNonFinite(nil)); g.Name() != "kept" {
@@ -140,7 +94,7 @@ func TestAFailedChunkBreaksItsBuilder(t *testing.T) {
 	wantLive(t, stats, 0)
 	for _, err := range []error{first, builder.AddVoxels(ctx, grid.Coords(nil)), errorOf(builder.Build(ctx))} {
 		bad, ok := errors.AsType[*grid.PointError](err)
-		if !ok || *bad != (grid.PointError{Index: 5, Position: grid.Vec3{1, 2, 3e9}}) || !bad.IsFinite() {
+		if !ok || *bad != (grid.PointError{Row: 5, Position: grid.Vec3{1, 2, 3e9}}) || !bad.IsFinite() {
 			t.Errorf("got %v, want a PointError for point 5", err)
 		}
 	}

@@ -11,8 +11,8 @@ import (
 // TriangleError names the first triangle that cannot be used: it has a vertex that does
 // not exist, is not finite, or lies where the band would leave int32.
 type TriangleError struct {
-	// Index counts triangles from 0, and Vertex is what the triangle has for its corner at fault.
-	Index  int
+	// Row counts triangles from 0, and Vertex is what the triangle has for its corner at fault.
+	Row    int
 	Vertex int64
 	// Missing says that there is no such vertex. Otherwise it lies at Position.
 	Missing  bool
@@ -26,9 +26,9 @@ func (e *TriangleError) IsFinite() bool { return allFinite(e.Position[:]) }
 
 func (e *TriangleError) Error() string {
 	if e.Missing {
-		return fmt.Sprintf("triangle %d has vertex %d, and there are %d vertices; give indexes that count them from 0", e.Index, e.Vertex, e.vertices)
+		return fmt.Sprintf("triangle %d has vertex %d, and there are %d vertices; give indexes that count them from 0", e.Row, e.Vertex, e.vertices)
 	}
-	corner := fmt.Sprintf("triangle %d has vertex %d (%g, %g, %g), which", e.Index, e.Vertex, e.Position[0], e.Position[1], e.Position[2])
+	corner := fmt.Sprintf("triangle %d has vertex %d (%g, %g, %g), which", e.Row, e.Vertex, e.Position[0], e.Position[1], e.Position[2])
 	if !e.IsFinite() {
 		return corner + " is not finite; remove it, or pass grid.SkipNonFinite"
 	}
@@ -46,11 +46,11 @@ func (op *operation) describeBadTriangle(err error, mesh *backend.Mesh) error {
 		return copied, op.backend.Copy(&op.Call, copied, a.Slice(row, row+1))
 	}
 	indexes, err := fetchRow(mesh.Triangles, bad.Row)
-	described, worst := &TriangleError{Index: bad.Row}, backend.Sound
+	described, worst := &TriangleError{Row: bad.Row}, backend.Sound
 	for k := 0; k < 3 && err == nil; k++ {
 		vertex := backend.IndexAt(indexes, 0, k)
 		if vertex < 0 || vertex >= int64(mesh.Vertices.Rows) {
-			return &TriangleError{Index: bad.Row, Vertex: vertex, Missing: true, vertices: mesh.Vertices.Rows}
+			return &TriangleError{Row: bad.Row, Vertex: vertex, Missing: true, vertices: mesh.Vertices.Rows}
 		}
 		var row backend.Array
 		row, err = fetchRow(mesh.Vertices, int(vertex))

@@ -123,7 +123,7 @@ func (op *operation) describeBadPoint(err error, points backend.Points, first in
 	if !errors.As(err, &bad) {
 		return err
 	}
-	described := &PointError{Index: first + bad.Row}
+	described := &PointError{Row: first + bad.Row}
 	row := points.XYZ.Slice(bad.Row, bad.Row+1)
 	if row.Scalar == backend.Float64 {
 		return backend.First(op.backend.Copy(&op.Call, Rows(described.Position[:], 3).plain(), row), described)

@@ -5,6 +5,9 @@
 // A [Grid] is its NanoVDB buffer. It is immutable, lives in one memory space,
 // and must be closed.
 //
+// A nil or zero Engine, Grid, Array or other handle gives errors, never a panic.
+// Structs may gain fields, so name those that you set.
+//
 // # Order and indexes
 //
 // The active voxels of a grid have an order that depends on the set alone: by

@@ -49,8 +49,8 @@ func (e *Engine) orUnusable() *Engine {
 // Backend returns "cpu" or "cuda".
 func (e *Engine) Backend() string { return e.orUnusable().core.Name }
 
-// Device returns the name of the processor.
-func (e *Engine) Device() string { return e.orUnusable().core.Device }
+// DeviceName returns the model of the CPU or the GPU.
+func (e *Engine) DeviceName() string { return e.orUnusable().core.Device }
 
 // Space returns where the engine's results live.
 func (e *Engine) Space() alloc.Space { return e.orUnusable().core.space }

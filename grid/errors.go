@@ -21,8 +21,8 @@ var (
 // PointError names the first input point that has no voxel: it is not finite,
 // or its voxel coordinates lie outside int32.
 type PointError struct {
-	// Index counts points from 0, over a whole batch, or over all chunks given to a Builder.
-	Index    int
+	// Row counts points from 0, over a whole batch, or over all chunks given to a Builder.
+	Row      int
 	Position Vec3
 }
 
@@ -32,10 +32,10 @@ func (e *PointError) IsFinite() bool { return allFinite(e.Position[:]) }
 func (e *PointError) Error() string {
 	p := e.Position
 	if !e.IsFinite() {
-		return fmt.Sprintf("point %d (%g, %g, %g) is not finite; remove it, or pass grid.SkipNonFinite", e.Index, p[0], p[1], p[2])
+		return fmt.Sprintf("point %d (%g, %g, %g) is not finite; remove it, or pass grid.SkipNonFinite", e.Row, p[0], p[1], p[2])
 	}
 	return fmt.Sprintf("point %d (%g, %g, %g) lies more than 2^31 voxels from the origin; "+
-		"choose an origin near the points or a larger voxel size", e.Index, p[0], p[1], p[2])
+		"choose an origin near the points or a larger voxel size", e.Row, p[0], p[1], p[2])
 }
 
 func allFinite(values []float64) bool {

@@ -94,7 +94,7 @@ func ExamplePointError() {
 	points := grid.Rows([]float64{0, 0, 0, 3e8, 0, 0}, 3)
 	_, err := engine.FromPoints(context.Background(), points, grid.Uniform(0.1))
 	if bad, ok := errors.AsType[*grid.PointError](err); ok {
-		fmt.Println(bad.Index, bad.Position, bad.IsFinite())
+		fmt.Println(bad.Row, bad.Position, bad.IsFinite())
 	}
 	// Output: 1 [3e+08 0 0] true
 }

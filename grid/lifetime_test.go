@@ -66,8 +66,8 @@ func TestAViewChangesOnlyItself(t *testing.T) {
 	if usage := lent.Usage(); usage.Bytes != g.Size() || own.Usage().TotalBlocks != 0 {
 		t.Errorf("the view's resource has %+v, and the engine's %+v", usage, own.Usage())
 	}
-	if view.Backend() != "cpu" || view.Device() != e.Device() || view.Space() != alloc.Host() || view.Stream() != nil {
-		t.Errorf("the view is %s on %s, in %v memory, on the stream %v", view.Backend(), view.Device(), view.Space(), view.Stream())
+	if view.Backend() != "cpu" || view.DeviceName() != e.DeviceName() || view.Space() != alloc.Host() || view.Stream() != nil {
+		t.Errorf("the view is %s on %s, in %v memory, on the stream %v", view.Backend(), view.DeviceName(), view.Space(), view.Stream())
 	}
 	require(t, errors.Join(view.Close(), g.Close()))
 	build(t, e, someVoxels)

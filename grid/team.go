@@ -38,7 +38,7 @@ func newTeam(engines []*Engine) (team, error) {
 		if err != nil {
 			return nil, backend.First(err, t.close())
 		}
-		name := fmt.Sprintf("engine %d (%s, %v)", i, e.Device(), e.Space())
+		name := fmt.Sprintf("engine %d (%s, %v)", i, e.DeviceName(), e.Space())
 		t = append(t, &share{engine: e, name: name, memory: e.newMemory("build"), voxels: e.core.Backend.NewAccumulator()})
 	}
 	return t, nil

@@ -3,6 +3,7 @@
 With --record it adds the new lines. It never drops one: to break a promise, delete its line by hand.
 """
 
+import dataclasses
 import enum
 import importlib
 import inspect
@@ -19,14 +20,16 @@ from sandbox import CHECKOUT, prepare, run, stand_in
 
 # Calls that between them print the JSON keys, on the files of the docs.
 JSON_CALLS = """
-demo
+demo -o out.nvdb
 build tiles --voxel-size 0.5 --attributes count,color --crs EPSG:25832 --shift 1,2,3 --devices cpu -o survey.nvdb
 sdf part.stl --voxel-size 0.1 -o part.nvdb
 fuse kitchen --voxel-size 0.1 -o map.nvdb
 info survey.nvdb --digest
 info part.nvdb --digest
+info smoke.nvdb
 validate smoke.nvdb
-diff survey.nvdb survey.nvdb
+convert survey.nvdb --crs EPSG:26910 -o elsewhere.nvdb
+diff survey.nvdb elsewhere.nvdb
 convert scan.nvdb -o out.ply
 mesh part.nvdb --color value -o out.ply
 render part.nvdb --color value --size 32x32 -o out.png
@@ -84,6 +87,9 @@ def python_class(name: str, kind: Any, public: list[str]) -> Iterator[str]:
         yield f"{name} unpacks to {', '.join(kind._fields)}"
     if issubclass(kind, enum.Enum):
         yield from (f"{name}.{member.name} = {member.value}" for member in kind)
+    unpromised = ["__new__", "__annotate__", "__getnewargs__"]
+    if dataclasses.is_dataclass(kind) or name == "Array":  # only the package makes these, so that they can grow
+        unpromised += ["__init__", "__setattr__", "__delattr__"]
     for base in kind.__mro__[:-1]:
         if base is not kind and (base.__name__ in public or base.__module__ == "builtins"):
             yield f"{name} extends {base.__name__}"
@@ -92,7 +98,7 @@ def python_class(name: str, kind: Any, public: list[str]) -> Iterator[str]:
         for member in {*vars(base), *inspect.get_annotations(base)}:
             value = inspect.getattr_static(kind, member, None)
             function = getattr(value, "__func__", value)
-            is_protocol = member.startswith("__") and member not in ("__new__", "__annotate__", "__getnewargs__")
+            is_protocol = member.startswith("__") and member not in unpromised
             if inspect.isfunction(function) and function.__module__.startswith("voxtree"):
                 if is_protocol or not member.startswith("_"):
                     yield from python_callable(f"{name}.{member}", function)
@@ -141,7 +147,8 @@ def command_api() -> Iterator[str]:
         yield from flags(verb, verb)
     shutil.copytree("given", ".", dirs_exist_ok=True)
     for call in JSON_CALLS.strip().splitlines():
-        for line in run("voxtree", *call.split(), "--json").splitlines():
+        # diff's status is 1 for a difference. Any other failure shows as keys that have gone.
+        for line in run("bash", "-c", f"voxtree {call} --json || true").splitlines():
             yield from json_keys(f"{call.split()[0]} --json prints ", json.loads(line))
     yield from json_keys("devices --json prints ", json.loads(run("voxtree", "devices", "--json")))
     with_gpu = run("go", "run", "-tags=cuda", "./cmd/voxtree", "devices", "--json", LD_LIBRARY_PATH=stand_in())

@@ -33,7 +33,7 @@ int main(int argc, char **argv) {
 
     voxtree_allocator pool;
     voxtree_engine engine;
-    check(voxtree_pool_create(device, &VOXTREE_INIT(voxtree_pool_options, .limit = 256 << 20), &pool));
+    check(voxtree_pool_allocator_create(device, &VOXTREE_INIT(voxtree_pool_allocator_options, .limit = 256 << 20), &pool));
     check(voxtree_engine_create(device, &VOXTREE_INIT(voxtree_engine_options, .allocator = pool), &engine));
     voxtree_call call = VOXTREE_INIT(voxtree_call, .engine = engine);
 

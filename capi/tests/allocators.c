@@ -3,7 +3,7 @@
 
 #include "harness.h"
 
-#define POOL(...) (&VOXTREE_INIT(voxtree_pool_options, __VA_ARGS__))
+#define POOL(...) (&VOXTREE_INIT(voxtree_pool_allocator_options, __VA_ARGS__))
 
 /* An allocator that checks each free against its allocation, and can misbehave. */
 typedef struct {
@@ -167,27 +167,27 @@ TEST(pools_count_and_limit) {
         voxtree_allocator *pool = new_handle();
         voxtree_grid grid;
         if (kind == VOXTREE_POOL_PINNED || (kind == VOXTREE_POOL_NONE && device == VOXTREE_HOST)) continue;
-        OK(voxtree_pool_create(device, POOL(.kind = kind, .limit = 64 << 20), pool));
+        OK(voxtree_pool_allocator_create(device, POOL(.kind = kind, .limit = 64 << 20), pool));
         FAILS(OUT_OF_MEMORY, "limit", voxtree_to_dense(&VOXTREE_INIT(voxtree_call, .engine = call->engine, .allocator = *pool), line(0, 0),
                                                        LOCAL(float, 1, 1), (int32_t[]){0, 0, 0, 511, 511, 511}, NULL, new_array()));
         CHECK(voxtree_last_error()->size == 512 << 20 && voxtree_last_error()->limit == 64 << 20);
         OK(build_with(*pool, new_stream(), &grid));
         voxtree_usage usage = usage_of(*pool);
         CHECK(usage.bytes == buffer_of(grid).size && usage.blocks == 1 && usage.peak_bytes > usage.bytes && usage.total_blocks >= usage.peak_blocks);
-        OK(voxtree_allocator_reset_peak(*pool));
+        OK(voxtree_allocator_reset_peaks(*pool));
         CHECK(usage_of(*pool).peak_bytes == usage.bytes);
         OK(voxtree_close(grid));
         OK(voxtree_allocator_trim(*pool));
     }
-    FAILS(ARGUMENT, "another kind", voxtree_pool_create(device, POOL(.max_size = 1), new_handle()));
-    FAILS(ARGUMENT, "GPU", voxtree_pool_create(VOXTREE_HOST, POOL(.kind = VOXTREE_POOL_PINNED), new_handle()));
+    FAILS(ARGUMENT, "another kind", voxtree_pool_allocator_create(device, POOL(.max_size = 1), new_handle()));
+    FAILS(ARGUMENT, "GPU", voxtree_pool_allocator_create(VOXTREE_HOST, POOL(.kind = VOXTREE_POOL_PINNED), new_handle()));
 }
 
 /* A pool gives its chunks back on another stream than they came on, which PyTorch's allocator must never see. */
 TEST(a_pool_draws_on_the_callers_allocator) {
     ledger l = {0};
     voxtree_allocator upstream = allocator_of(&l, VOXTREE_ALLOCATION_STREAM, 0), pool;
-    OK(voxtree_pool_create(device, POOL(.kind = VOXTREE_POOL_BEST_FIT, .upstream = upstream), &pool));
+    OK(voxtree_pool_allocator_create(device, POOL(.kind = VOXTREE_POOL_BEST_FIT, .upstream = upstream), &pool));
     OK(voxtree_close(upstream));
     for (int i = 0; i < 2; i++) {
         voxtree_grid grid;
@@ -213,11 +213,11 @@ TEST(engine_options) {
 
     voxtree_device_info gpu = VOXTREE_INIT(voxtree_device_info);
     OK(voxtree_device_get_info(device, &gpu));
-    CHECK(!strcmp(gpu.name, info.processor) && gpu.memory > 0 && gpu.major >= 7);
+    CHECK(!strcmp(gpu.name, info.device_name) && gpu.memory > 0 && gpu.major >= 7);
     voxtree_allocator *host = new_handle(), *pinned = new_handle();
     voxtree_grid *copy = new_handle();
-    OK(voxtree_pool_create(VOXTREE_HOST, NULL, host));
-    OK(voxtree_pool_create(device, POOL(.kind = VOXTREE_POOL_PINNED), pinned));
+    OK(voxtree_pool_allocator_create(VOXTREE_HOST, NULL, host));
+    OK(voxtree_pool_allocator_create(device, POOL(.kind = VOXTREE_POOL_PINNED), pinned));
     OK(voxtree_engine_create(device, &VOXTREE_INIT(voxtree_engine_options, .host_allocator = *host, .staging_allocator = *pinned), engine));
     OK(voxtree_download(&VOXTREE_INIT(voxtree_call, .engine = *engine), line(0, 0), copy));
     CHECK(usage_of(*host).bytes == buffer_of(*copy).size && usage_of(*pinned).total_bytes > 0);

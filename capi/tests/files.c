@@ -47,8 +47,8 @@ TEST(files_in_memory) {
 
 TEST(files_take_the_calls_allocator) {
     voxtree_allocator *pool = new_handle(), *small = new_handle();
-    OK(voxtree_pool_create(VOXTREE_HOST, NULL, pool));
-    OK(voxtree_pool_create(VOXTREE_HOST, &VOXTREE_INIT(voxtree_pool_options, .limit = 100 << 10), small));
+    OK(voxtree_pool_allocator_create(VOXTREE_HOST, NULL, pool));
+    OK(voxtree_pool_allocator_create(VOXTREE_HOST, &VOXTREE_INIT(voxtree_pool_allocator_options, .limit = 100 << 10), small));
     voxtree_grid grid = named("a", 1);
     voxtree_array *bytes = new_array(), *list = new_array();
     FAILS(OUT_OF_MEMORY, "", voxtree_write_bytes(&VOXTREE_INIT(voxtree_call, .allocator = *small), &grid, 1, NULL, bytes));

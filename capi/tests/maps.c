@@ -232,7 +232,7 @@ TEST(a_map_waits_for_the_calls_stream) {
 TEST(a_map_keeps_its_allocator) {
     voxtree_call limited = *call;
     voxtree_allocator *pool = new_handle();
-    OK(voxtree_pool_create(device, &VOXTREE_INIT(voxtree_pool_options, .limit = 4 << 20), pool));
+    OK(voxtree_pool_allocator_create(device, &VOXTREE_INIT(voxtree_pool_allocator_options, .limit = 4 << 20), pool));
     limited.allocator = *pool;
     voxtree_map map;
     OK(voxtree_occupancy_create(&limited, UNIT, NULL, &map));

@@ -102,7 +102,7 @@ TEST(mesh_files) {
     char folder[] = "/tmp/voxtree-XXXXXX", path[64];
     CHECK(mkdtemp(folder));
     voxtree_allocator *pool = new_handle();
-    OK(voxtree_pool_create(VOXTREE_HOST, NULL, pool));
+    OK(voxtree_pool_allocator_create(VOXTREE_HOST, NULL, pool));
     const voxtree_call *pooled = &VOXTREE_INIT(voxtree_call, .allocator = *pool);
     voxtree_array *corners = HOST(double, 3, 0, 0, 0.1, 1, 0, 0, 0, 1, 0), *face = HOST(int32_t, 3, 0, 1, 2);
     const char *const names[] = {"x.obj", "x.ply.gz", "x.PLY"};

@@ -88,7 +88,7 @@ func (j *benchJob) measure(ctx context.Context) error {
 	return j.engine.with(func(r *rig.Rig) error {
 		// The notes and the heading wait for the first row, so that an early failure is one line.
 		notes, lines := slices.Concat(r.Notes, j.notes), []string{
-			fmt.Sprintf("%s on %s, allocator %s", r.Engine.Backend(), r.Engine.Device(), r.Allocator),
+			fmt.Sprintf("%s on %s, allocator %s", r.Engine.Backend(), r.Engine.DeviceName(), r.Allocator),
 			fmt.Sprintf(benchColumns, "workload", "op", "ms", "scratch", "result", "voxels", "leaves", "sha256"),
 		}
 		err := j.plan.Run(ctx, r, func(row bench.Row) error {

@@ -86,21 +86,18 @@ func (j *buildJob) check(inputs []string) error {
 
 // buildSummary is the closing line.
 type buildSummary struct {
-	Output    string   `json:"output,omitempty"`
-	Backend   string   `json:"backend"`
-	Device    string   `json:"device"`
-	Devices   []string `json:"devices,omitempty"`
-	Allocator string   `json:"allocator"`
-	Inputs    int      `json:"inputs"`
-	Points    int      `json:"points"`
-	Dropped   int      `json:"dropped_points"`
-	Excluded  int      `json:"excluded_points"`
-	Skipped   int      `json:"skipped_rows"`
-	Voxels    int      `json:"voxels"`
-	Leaves    int      `json:"leaves"`
-	Size      int      `json:"grid_bytes"`
-	Scratch   int      `json:"scratch_bytes"`
-	Millis    float64  `json:"ms"`
+	provenance
+	Devices  []string `json:"devices,omitempty"`
+	Inputs   int      `json:"inputs"`
+	Points   int      `json:"points"`
+	Dropped  int      `json:"dropped_points"`
+	Excluded int      `json:"excluded_points"`
+	Skipped  int      `json:"skipped_rows"`
+	Voxels   int      `json:"voxels"`
+	Leaves   int      `json:"leaves"`
+	Size     int      `json:"grid_bytes"`
+	Scratch  int      `json:"scratch_bytes"`
+	Millis   float64  `json:"ms"`
 }
 
 func (s buildSummary) String() string {
@@ -179,7 +176,7 @@ func (j *buildJob) transform() grid.Transform {
 
 func (j *buildJob) build(ctx context.Context, r *rig.Rig, sources []pointfile.Source) (s buildSummary, err error) {
 	start := time.Now()
-	s = buildSummary{Output: string(j.output.path), Backend: r.Engine.Backend(), Device: r.Engine.Device(), Allocator: r.Allocator, Inputs: len(sources)}
+	s = buildSummary{provenance: j.output.madeOn(r), Inputs: len(sources)}
 	s.Devices = j.engine.devices.names()
 	settings := pointfile.Settings{
 		Transform: j.transform(), Filter: j.input.filter(), Columns: j.input.columns,

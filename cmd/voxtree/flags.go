@@ -96,12 +96,24 @@ func (f *positionFlag) String() string { return formatFloats(f[:]) }
 func (f *positionFlag) Type() string   { return "X,Y,Z" }
 
 func (f *positionFlag) Set(text string) error {
-	values := parseFloats(text)
-	if len(values) != 3 {
-		return errors.New("give three finite numbers, such as 10,-2.5,0")
+	return setAxes(f[:], parseFloats(text), "give three finite numbers, such as 10,-2.5,0")
+}
+
+// setAxes takes a value for each axis, or fails with the remedy.
+func setAxes[T any](axes, values []T, remedy string) error {
+	if len(values) != len(axes) {
+		return errors.New(remedy)
 	}
-	*f = positionFlag(values)
+	copy(axes, values)
 	return nil
+}
+
+// onEachAxis lets one value stand for three.
+func onEachAxis[T any](values []T) []T {
+	if len(values) == 1 {
+		return slices.Repeat(values, 3)
+	}
+	return values
 }
 
 // voxelSizeFlag is a voxel's three edges, or zero if it was not given.
@@ -118,10 +130,7 @@ func (f *voxelSizeFlag) String() string {
 }
 
 func (f *voxelSizeFlag) Set(text string) error {
-	values := parseFloats(text)
-	if len(values) == 1 {
-		values = slices.Repeat(values, 3)
-	}
+	values := onEachAxis(parseFloats(text))
 	if len(values) != 3 || grid.PerAxis(grid.Vec3(values)).Validate() != nil {
 		return errors.New("give one finite size above 0, or three, such as 0.1 or 0.1,0.1,0.5")
 	}

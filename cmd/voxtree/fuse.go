@@ -31,7 +31,7 @@ type fuseJob struct {
 	resume    pathFlag
 
 	truncation, minRange, maxRange, window, depthScale, decay, prune amountFlag
-	carve, colors, weights                                           bool
+	carving, colors, weights                                         bool
 }
 
 // amountFlag is a finite number that is not negative.
@@ -78,7 +78,7 @@ func newFuse(c *console) *cobra.Command {
 	flags.Var(&job.window, "window", "keep only what lies within `D` of the latest sensor along each axis")
 	flags.Var(&job.decay, "decay", "multiply weights or log-odds by `F` before each measurement")
 	flags.Var(&job.prune, "prune", "in the end, keep the voxels whose weight, or magnitude of log-odds, is above `W`")
-	flags.BoolVar(&job.carve, "carve", false, "let the rays of scans wear away the surfaces that they pass through")
+	flags.BoolVar(&job.carving, "carving", false, "let the rays of scans wear away the surfaces that they pass through")
 	flags.Var(&job.depthScale, "depth-scale", "the `LENGTH` of one unit of a depth image (default 0.001)")
 	flags.BoolVar(&job.colors, "colors", false, "read each frame's NAME.color.png or .jpg, and write the grid color")
 	flags.BoolVar(&job.weights, "weights", false, "read each frame's NAME.weight.png, whose 0 to 255 are weights from 0 to 1")
@@ -87,7 +87,7 @@ func newFuse(c *console) *cobra.Command {
 
 func (j *fuseJob) check(verb *cobra.Command) error {
 	given := verb.Flags().Changed
-	for _, name := range []string{"truncation", "carve", "colors", "weights"} {
+	for _, name := range []string{"truncation", "carving", "colors", "weights"} {
 		if given(name) && j.mode != modeTSDF {
 			return fmt.Errorf("--%s is for --mode tsdf; leave one of them out", name)
 		}
@@ -128,7 +128,7 @@ func (j *fuseJob) options() []fusion.Option {
 	if j.truncation > 0 {
 		options = append(options, fusion.WithTruncation(float64(j.truncation)))
 	}
-	if j.carve {
+	if j.carving {
 		options = append(options, fusion.WithCarving())
 	}
 	if j.colors {

@@ -30,20 +30,17 @@ type fusedMap interface {
 
 // fuseSummary is the closing line. Its points are the pixels of frames too.
 type fuseSummary struct {
-	Output    string  `json:"output"`
-	Backend   string  `json:"backend"`
-	Device    string  `json:"device"`
-	Allocator string  `json:"allocator"`
-	Mode      string  `json:"mode"`
-	Frames    int     `json:"frames"`
-	Scans     int     `json:"scans"`
-	Points    int     `json:"points"`
-	Ignored   int     `json:"ignored_points"`
-	Dropped   int     `json:"dropped_points"`
-	Voxels    int     `json:"voxels"`
-	Leaves    int     `json:"leaves"`
-	Size      int     `json:"grid_bytes"`
-	Millis    float64 `json:"ms"`
+	provenance
+	Mode    string  `json:"mode"`
+	Frames  int     `json:"frames"`
+	Scans   int     `json:"scans"`
+	Points  int     `json:"points"`
+	Ignored int     `json:"ignored_points"`
+	Dropped int     `json:"dropped_points"`
+	Voxels  int     `json:"voxels"`
+	Leaves  int     `json:"leaves"`
+	Size    int     `json:"grid_bytes"`
+	Millis  float64 `json:"ms"`
 }
 
 func (s fuseSummary) String() string {
@@ -73,9 +70,9 @@ func (j *fuseJob) run(ctx context.Context, args []string) error {
 		return err
 	}
 	defer j.output.discard()
-	s, notes := fuseSummary{Output: string(j.output.path), Mode: j.mode}, recorded.Notes
+	s, notes := fuseSummary{Mode: j.mode}, recorded.Notes
 	err = j.engine.with(func(r *rig.Rig) error {
-		s.Backend, s.Device, s.Allocator, notes = r.Engine.Backend(), r.Engine.Device(), r.Allocator, append(r.Notes, notes...)
+		s.provenance, notes = j.output.madeOn(r), append(r.Notes, notes...)
 		m, err := j.open(ctx, r.Engine)
 		if err != nil {
 			return err

@@ -110,7 +110,7 @@ func TestFuseScans(t *testing.T) {
 	const fuse = "fuse drive --backend cpu --allocator pool --voxel-size 1 -o out.nvdb "
 	equal(t, "notes", voxtree(t, fuse).succeeds("4 scans with 8 points, 0 ignored").stderr, "")
 	equal(t, "before the post", valuesAt(t, grid.Coord{X: 18}), "tsdf [2.000], weight [4.000]")
-	voxtree(t, fuse+"--carve").succeeds()
+	voxtree(t, fuse+"--carving").succeeds()
 	equal(t, "carved", valuesAt(t, grid.Coord{X: 16}), "tsdf [3.000], weight [4.000]")
 
 	put(t, "drive/1.ply", plyOf())
@@ -192,7 +192,7 @@ func TestFuseRefusesWrongCalls(t *testing.T) {
 	putScans(t, "scans", 0, 1)
 	voxtree(t, "fuse scans -o out.nvdb").fails(exitWrongCall, "give --voxel-size")
 	for flags, says := range map[string]string{
-		"--mode occupancy --carve": "--carve is for --mode tsdf", "--truncation 0": "above 0", "--window -1": "not negative", "--decay 2": "from 0 to 1",
+		"--mode occupancy --carving": "--carving is for --mode tsdf", "--truncation 0": "above 0", "--window -1": "not negative", "--decay 2": "from 0 to 1",
 		"--min-range 5 --max-range 4": "below", "--max-range 1e9": "65536 voxels", "--truncation 5000": "world units",
 		"--colors --weights": "leave out --colors and --weights", "--resume out.nvdb": "would replace", "-o scans/poses.txt": "would replace",
 	} {

@@ -34,10 +34,7 @@ type chosen struct {
 
 // closing is the part of a closing line that those verbs share.
 type closing struct {
-	Output      string  `json:"output"`
-	Backend     string  `json:"backend"`
-	Device      string  `json:"device"`
-	Allocator   string  `json:"allocator"`
+	provenance
 	InputVoxels int     `json:"input_voxels"`
 	Millis      float64 `json:"ms"`
 }
@@ -69,7 +66,7 @@ func (j *oneGridJob) addTo(verb *cobra.Command, summary oneGridSummary, check fu
 		defer j.output.discard()
 		s, start := summary.shared(), time.Now()
 		err := j.engine.with(func(r *rig.Rig) error {
-			*s, j.notes = closing{Output: string(j.output.path), Backend: r.Engine.Backend(), Device: r.Engine.Device(), Allocator: r.Allocator}, r.Notes
+			*s, j.notes = closing{provenance: j.output.madeOn(r)}, r.Notes
 			return j.withGrid(ctx, r, inputs[0], func(in chosen) error {
 				s.InputVoxels = in.voxels
 				return in.blame(write(ctx, r, in), j.engine.memoryLimit, j.lessMemory...)

@@ -66,10 +66,7 @@ func (op operator) addTo(c *console, verb *cobra.Command) {
 
 // operatorSummary is the closing line. Its counts are sums over the grids.
 type operatorSummary struct {
-	Output      string  `json:"output"`
-	Backend     string  `json:"backend"`
-	Device      string  `json:"device"`
-	Allocator   string  `json:"allocator"`
+	provenance
 	Grids       int     `json:"grids"`
 	InputVoxels int     `json:"input_voxels"`
 	Voxels      int     `json:"voxels"`
@@ -102,7 +99,7 @@ func (j *operatorJob) run(ctx context.Context, inputs []string) error {
 
 func (j *operatorJob) writeResults(ctx context.Context, r *rig.Rig, inputs []string) error {
 	j.notes = slices.Concat(r.Notes, j.notes)
-	j.summary = operatorSummary{Output: string(j.output.path), Backend: r.Engine.Backend(), Device: r.Engine.Device(), Allocator: r.Allocator}
+	j.summary = operatorSummary{provenance: j.output.madeOn(r)}
 	start := time.Now()
 	err := eachOperands(ctx, r, inputs, j.engine.memoryLimit, func(o operands) error {
 		systems := j.output.agreement()

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -33,15 +32,7 @@ func (f *factorFlag) String() string { return fmt.Sprintf("%d,%d,%d", f[0], f[1]
 func (f *factorFlag) Type() string   { return "F[,F,F]" }
 
 func (f *factorFlag) Set(text string) error {
-	factors := parseCounts(text, 1)
-	if len(factors) == 1 {
-		factors = slices.Repeat(factors, 3)
-	}
-	if len(factors) != 3 {
-		return fmt.Errorf("give one whole number from 1 to %d, or three, such as 2 or 4,4,1", math.MaxInt32)
-	}
-	*f = factorFlag(factors)
-	return nil
+	return setAxes(f[:], onEachAxis(parseCounts(text, 1)), fmt.Sprintf("give one whole number from 1 to %d, or three, such as 2 or 4,4,1", math.MaxInt32))
 }
 
 // parseCounts returns nil unless text is int32 numbers from least up, between commas.
@@ -59,12 +50,7 @@ func (f *boundFlag) String() string { return strings.ToLower(formatFloats(f[:]))
 func (f *boundFlag) Type() string   { return "X,Y,Z" }
 
 func (f *boundFlag) Set(text string) error {
-	values := parseBounds(text)
-	if len(values) != 3 {
-		return errors.New("give three numbers, such as 10,-2.5,inf")
-	}
-	*f = boundFlag(values)
-	return nil
+	return setAxes(f[:], parseBounds(text), "give three numbers, such as 10,-2.5,inf")
 }
 
 // parseBounds returns nil unless text is numbers or infinities between commas.

@@ -64,7 +64,7 @@ func TestMergeIntersectAndSubtract(t *testing.T) {
 	}
 	got := parsed[operatorSummary](voxtree(t, "merge a.nvdb b.nvdb --json --backend cpu -o out.nvdb"))
 	equal(t, "summary", got, operatorSummary{
-		Output: "out.nvdb", Backend: "cpu", Device: got.Device, Allocator: "sync", Millis: got.Millis,
+		provenance: provenance{Output: "out.nvdb", Backend: "cpu", Device: got.Device, Allocator: "sync"}, Millis: got.Millis,
 		Grids: 1, InputVoxels: 8, Voxels: 6, Leaves: 3, Size: describeOnly(t, "out.nvdb").Size,
 	})
 	quiet := voxtree(t, "merge a.nvdb b.nvdb --quiet -o out.nvdb").succeeds()

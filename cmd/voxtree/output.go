@@ -13,6 +13,7 @@ import (
 	"github.com/voxtree/voxtree/internal/atomicfile"
 	"github.com/voxtree/voxtree/internal/backend"
 	"github.com/voxtree/voxtree/internal/gridfile"
+	"github.com/voxtree/voxtree/internal/rig"
 )
 
 // gridOutput is the -o and --codec of a verb that makes a grid. With no path
@@ -30,6 +31,18 @@ type gridOutput struct {
 	placement
 	// size is the bytes of the grids as they were written.
 	size int
+}
+
+// provenance starts the closing line of a verb that has an engine.
+type provenance struct {
+	Output    string `json:"output,omitempty"`
+	Backend   string `json:"backend"`
+	Device    string `json:"device"`
+	Allocator string `json:"allocator"`
+}
+
+func (o *gridOutput) madeOn(r *rig.Rig) provenance {
+	return provenance{string(o.path), r.Engine.Backend(), r.Engine.DeviceName(), r.Allocator}
 }
 
 // knownExtensions promise a reader a format, so a verb either writes that or refuses.

@@ -85,10 +85,7 @@ func (j *sdfJob) check(inputs []string) error {
 
 // sdfSummary is the closing line.
 type sdfSummary struct {
-	Output    string  `json:"output"`
-	Backend   string  `json:"backend"`
-	Device    string  `json:"device"`
-	Allocator string  `json:"allocator"`
+	provenance
 	Triangles int     `json:"triangles"`
 	Dropped   int     `json:"dropped_triangles"`
 	Voxels    int     `json:"voxels"`
@@ -117,9 +114,9 @@ func (j *sdfJob) run(ctx context.Context, path string) error {
 		return err
 	}
 	defer j.output.discard()
-	s, start := sdfSummary{Output: string(j.output.path)}, time.Now()
+	s, start := sdfSummary{}, time.Now()
 	err := j.engine.with(func(r *rig.Rig) error {
-		s.Backend, s.Device, s.Allocator, s.notes = r.Engine.Backend(), r.Engine.Device(), r.Allocator, r.Notes
+		s.provenance, s.notes = j.output.madeOn(r), r.Notes
 		return j.withMesh(ctx, path, geometry.Options{Resource: r.Host.Resource, Threads: int(j.engine.threads)}, func(mesh *geometry.Mesh) (err error) {
 			s.Triangles, j.output.from, j.output.keepNames = len(mesh.Triangles)/3, georef.FromComments(mesh.Comments), j.name != ""
 			s.Scratch, err = r.Measure(ctx, func(engine *grid.Engine) (*grid.Grid, error) {
@@ -198,7 +195,7 @@ func (j *sdfJob) reword(path string, err error) error {
 	if bad, ok := errors.AsType[*grid.TriangleError](err); ok && !bad.Missing {
 		near := formatFloats(bad.Position[:])
 		err = fmt.Errorf("triangle %d has a corner at %s, more than 2^31 voxels from the origin; give an origin near the mesh, such as --origin %[2]s, or a larger --voxel-size",
-			bad.Index, near)
+			bad.Row, near)
 	}
 	if err == nil {
 		return nil

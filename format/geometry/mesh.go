@@ -1,6 +1,7 @@
 package geometry
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
@@ -53,6 +54,9 @@ func NewMesh(resource alloc.Resource, vertices, triangles int, colors bool) (*Me
 // Validate checks that the slices fit together, and that every triangle's
 // vertices exist. The readers return only meshes that pass.
 func (m *Mesh) Validate() error {
+	if m == nil {
+		return errors.New("the mesh is nil; read one, or get one from geometry.NewMesh")
+	}
 	if len(m.Vertices)%3 != 0 || len(m.Triangles)%3 != 0 || len(m.Colors) != 0 && len(m.Colors) != len(m.Vertices) {
 		return fmt.Errorf("a mesh cannot have %d coordinates, %d corners and %d colour values; give three for each vertex and triangle",
 			len(m.Vertices), len(m.Triangles), len(m.Colors))
@@ -68,6 +72,9 @@ func (m *Mesh) Validate() error {
 
 // Close frees the memory that m owns, and empties m. It may be called again.
 func (m *Mesh) Close() error {
+	if m == nil {
+		return nil
+	}
 	memory := m.memory
 	*m = Mesh{}
 	if memory == nil {

@@ -33,7 +33,7 @@ type Reader struct {
 // If r can seek, LAZ of point formats 0 to 5 is decoded in parallel, as that of
 // the others always is, and a coordinate system after the points is known at once.
 func NewReader(ctx context.Context, r io.Reader, o geometry.Options) (*Reader, error) {
-	f, err := openFile(ctx, r)
+	f, err := openFile(ctx, input.OrMissing(r))
 	if err != nil {
 		return nil, fmt.Errorf("las: %w", err)
 	}
@@ -52,20 +52,35 @@ func NewReader(ctx context.Context, r io.Reader, o geometry.Options) (*Reader, e
 	return reader, nil
 }
 
+var errMissing = errors.New("las: the reader is nil; get one from las.NewReader")
+
+func (r *Reader) isMissing() bool { return r == nil || r.file == nil }
+
 // Info returns what the header promises. The coordinate system is WKT, or EPSG
 // codes such as "EPSG:26910+5703"; package crs compares and names either.
 func (r *Reader) Info() geometry.Info {
+	if r.isMissing() {
+		return geometry.Info{}
+	}
 	return geometry.Info{Points: r.file.count, Attributes: r.file.attributes(), CRS: r.file.system}
 }
 
 // Header returns the file's header.
-func (r *Reader) Header() Header { return r.file.Header }
+func (r *Reader) Header() Header {
+	if r.isMissing() {
+		return Header{}
+	}
+	return r.file.Header
+}
 
 // Skipped returns no rows: each one is a point.
 func (r *Reader) Skipped() geometry.Skipped { return geometry.Skipped{} }
 
 // Close frees the reader's memory and ends its goroutines. It leaves the source open.
 func (r *Reader) Close() error {
+	if r.isMissing() {
+		return nil
+	}
 	r.points.Close()
 	r.pending, r.recordsErr = nil, errors.New("las: the reader is closed")
 	return errors.Join(r.file.close(), r.depth.ahead.Free())
@@ -75,6 +90,9 @@ func (r *Reader) Close() error {
 // A coordinate is the stored integer times the header's scale plus its offset,
 // with each step rounded to float64.
 func (r *Reader) Read(ctx context.Context, c geometry.Chunk) (points int, err error) {
+	if r.isMissing() {
+		return 0, errMissing
+	}
 	if r.usedRecords {
 		return 0, errMixedUse
 	}
@@ -88,6 +106,9 @@ var errMixedUse = errors.New("las: one reader cannot serve both Read and Records
 // bytes. It returns the next one or more records, as an uncompressed file would
 // hold them. They are valid until the next call or Close. Errors are as for Read.
 func (r *Reader) Records(ctx context.Context) ([]byte, error) {
+	if r.isMissing() {
+		return nil, errMissing
+	}
 	if r.usedRead {
 		return nil, errMixedUse
 	}

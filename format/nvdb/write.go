@@ -21,22 +21,24 @@ func Write(ctx context.Context, w io.Writer, grids ...*grid.Grid) error {
 
 // Writer writes a file, for one goroutine.
 type Writer struct {
-	out   io.Writer
-	codec Codec
+	out io.Writer
+	writeSettings
 }
 
+type writeSettings struct{ codec Codec }
+
 // WriteOption adjusts a Writer.
-type WriteOption func(*Writer)
+type WriteOption func(*writeSettings)
 
 // WithCodec compresses the grids, on all processors. The default is None.
-func WithCodec(codec Codec) WriteOption { return func(w *Writer) { w.codec = codec } }
+func WithCodec(codec Codec) WriteOption { return func(s *writeSettings) { s.codec = codec } }
 
 // NewWriter returns a Writer to w. It holds nothing back, and needs no closing.
 func NewWriter(w io.Writer, options ...WriteOption) *Writer {
 	writer := &Writer{out: w}
 	for _, option := range options {
 		if option != nil {
-			option(writer)
+			option(&writer.writeSettings)
 		}
 	}
 	return writer

@@ -22,7 +22,7 @@ var shades = sync.OnceValue(func() (text [256]string) {
 
 // WriteMesh writes m with the fewest digits that give each coordinate back exactly.
 func WriteMesh(ctx context.Context, w io.Writer, m *geometry.Mesh) error {
-	err := m.Validate()
+	err := meshio.CheckWrite(w, m)
 	if err == nil {
 		header := meshio.CommentLines("#", m.Comments)
 		if len(m.Vertices) == 0 {

@@ -21,7 +21,7 @@ func WriteMesh(ctx context.Context, w io.Writer, m *geometry.Mesh) error {
 }
 
 func writeMesh(ctx context.Context, w io.Writer, m *geometry.Mesh) error {
-	if err := m.Validate(); err != nil {
+	if err := meshio.CheckWrite(w, m); err != nil {
 		return err
 	}
 	le, narrow := binary.LittleEndian, meshio.FitFloat32(m.Vertices)

@@ -57,7 +57,7 @@ func (g group) run(ctx context.Context, f *fixture, report func(Row) error) erro
 }
 
 func (o op) measure(ctx context.Context, f *fixture) (Row, error) {
-	row := Row{Workload: f.workload.Name, Op: o.name, Backend: f.engine.Backend(), Device: f.engine.Device()}
+	row := Row{Workload: f.workload.Name, Op: o.name, Backend: f.engine.Backend(), Device: f.engine.DeviceName()}
 	call, err := o.prepare(ctx, f)
 	if err != nil {
 		return row, err

@@ -28,7 +28,7 @@ func Replay(ctx context.Context, r *rig.Rig, log *replay.Log) (Replayed, error) 
 		return result.Elapsed, err
 	})
 	return Replayed{
-		Backend: r.Engine.Backend(), Device: r.Engine.Device(), Allocator: r.Allocator, Millis: millis(elapsed),
+		Backend: r.Engine.Backend(), Device: r.Engine.DeviceName(), Allocator: r.Allocator, Millis: millis(elapsed),
 		Allocations: log.Allocations, Frees: log.Frees, Skipped: log.Skipped, PeakBytes: log.PeakBytes, LeakedBytes: log.LeakedBytes,
 	}, err
 }

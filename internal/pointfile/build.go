@@ -99,7 +99,7 @@ func Build(ctx context.Context, engine *grid.Engine, sources []Source, s Setting
 		}
 		err := builder.AddPoints(ctx, grid.Rows(c.XYZ, 3), mask...)
 		if bad, ok := errors.AsType[*grid.PointError](err); ok {
-			return &RangeError{Source: c.source, Number: c.first + bad.Index - report.Points + 1, Position: bad.Position}
+			return &RangeError{Source: c.source, Number: c.first + bad.Row - report.Points + 1, Position: bad.Position}
 		}
 		if report.Points += c.Len(); err == nil && s.Tally != nil {
 			err = s.Tally.Add(ctx, c.Chunk, c.keep)

@@ -45,7 +45,7 @@ func Survey() (Machine, error) {
 	if err != nil {
 		return Machine{}, err
 	}
-	m := Machine{CPU: Processor{Name: engine.Device(), Threads: runtime.GOMAXPROCS(0), Vectors: []string{}}, GPUs: []GPU{}}
+	m := Machine{CPU: Processor{Name: engine.DeviceName(), Threads: runtime.GOMAXPROCS(0), Vectors: []string{}}, GPUs: []GPU{}}
 	for _, extension := range vectorExtensions {
 		if cpuid.CPU.Has(extension) {
 			m.CPU.Vectors = append(m.CPU.Vectors, extension.String())

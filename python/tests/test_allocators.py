@@ -133,7 +133,7 @@ def test_limits_and_usage(on: Target) -> None:
     pool = PoolAllocator(on.device, "best_fit", upstream=memory.allocator())
     with on.grid(VOXELS, allocator=pool) as grid:
         assert pool.usage.peak_bytes > pool.usage.bytes == grid.num_bytes and grid.allocator is pool
-    pool.reset_peak()
+    pool.reset_peaks()
     assert memory.live and pool.usage.peak_bytes == 0
     pool.trim()
     assert not memory.live

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import Target, as_set, random_voxels
 
 import voxtree
-from voxtree import Grid, GridBatch, JaggedArray
+from voxtree import BlindInfo, ChannelInfo, Grid, GridBatch, JaggedArray
 
 
 def test_sampling_is_exact_for_a_linear_field(on: Target) -> None:
@@ -128,14 +128,14 @@ def test_pickles_and_copies_keep_every_byte(on: Target) -> None:
             assert (type(twin), twin.device, contents(twin)) == (type(original), on.device, contents(original))
             twin.close()
     assert_array_equal(on.get(pickle.loads(pickle.dumps(grid)).channel("ijk")), on.get(grid.ijk))
-    assert grid.channels == [("ijk", "int32", 3)]
+    assert grid.channels == [ChannelInfo("ijk", "int32", 3)]
     assert contents(grid) == contents(Grid.from_ijk(random_voxels(), name="a").with_channel("ijk", on.get(grid.ijk)))
     assert pickle.loads(pickle.dumps(grid.transform)) == grid.transform
 
 
 def test_blind_data(on: Target) -> None:
     grid = on.grid(random_voxels()).with_blind_data("note", np.arange(5, dtype=np.int32), data_class=2)
-    assert grid.blind_data[0][:6] == ("note", "Int32", 2, 0, 5, 4)
+    assert grid.blind_data == [BlindInfo("note", "Int32", 2, 0, 5, 4, grid.blind_data[0].offset)]
     assert on.get(grid.read_blind_data(0)).tolist() == [0, 1, 2, 3, 4]
 
 

@@ -3,6 +3,7 @@
 import importlib
 from collections.abc import Callable
 from contextlib import nullcontext
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from . import _shim
@@ -11,7 +12,8 @@ from ._header import checked, choice, new
 from ._library import Handle, filled, invoke
 
 
-class Usage(NamedTuple):
+@dataclass(frozen=True)
+class Usage:
     """What voxtree has asked of an allocator, unrounded: live now, the most at once, and in all."""
 
     bytes: int
@@ -39,11 +41,11 @@ class Allocator:
     def usage(self) -> Usage:
         """What voxtree has asked of this allocator."""
         usage = filled("allocator_get_usage", new.usage(), self._handle)
-        return Usage(*(getattr(usage, field) for field in Usage._fields))
+        return Usage(*(getattr(usage, field) for field in Usage.__dataclass_fields__))
 
-    def reset_peak(self) -> None:
+    def reset_peaks(self) -> None:
         """Lowers the peaks of `usage` to what is live now."""
-        invoke("allocator_reset_peak", self._handle)
+        invoke("allocator_reset_peaks", self._handle)
 
     def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError("an allocator belongs to its process; make one in each")
@@ -78,7 +80,7 @@ class PoolAllocator(Allocator):
         release_threshold: int = 0,
         driver_pool: int = 0,
     ) -> None:
-        options = new.pool_options(
+        options = new.pool_allocator_options(
             kind=choice("kind", kind, ("default", "best_fit", "pinned", "none"), "POOL_"),
             limit=checked(limit, 64),
             upstream=upstream._handle.value if upstream else 0,
@@ -89,7 +91,7 @@ class PoolAllocator(Allocator):
         )
         self._device = HOST if kind == "pinned" else device_index(device)
         self._callbacks = upstream and upstream._callbacks
-        self._handle = filled("pool_create", Handle(), device_index(device), options)
+        self._handle = filled("pool_allocator_create", Handle(), device_index(device), options)
 
     def trim(self) -> None:
         """Gives idle memory back."""
@@ -212,7 +214,7 @@ class CupyAllocator(CallbackAllocator):
 class RmmAllocator(CallbackAllocator):
     """A memory resource of RMM, or else the one that is current for the device now."""
 
-    def __init__(self, resource: Any = None, device: DeviceLike = "cuda:0", *, limit: int = 0) -> None:
+    def __init__(self, resource: Any = None, device: DeviceLike = "cuda", *, limit: int = 0) -> None:
         index = _gpu(device, 0, "RMM")
         stream_of = importlib.import_module("rmm.pylibrmm.stream").Stream
         if resource is None:

@@ -14,12 +14,16 @@ from ._views import DLPACK_CPU, DLPACK_CUDA, DLPACK_TYPES, LEGACY_STREAM
 class Array:
     """A packed array that NumPy, PyTorch, CuPy, JAX or Warp can use in place, and that lives while any of them does.
 
-    It is what a grid's `buffer` is, and what a GPU gives to a caller who has only NumPy.
+    It is what a grid's `buffer` is, and what a GPU gives to a caller who has only NumPy. Only voxtree makes one.
 
     Attributes:
         address: where the first element is.
         dtype: NumPy's name of the scalar type, or "bfloat16".
     """
+
+    address: int
+    dtype: str
+    shape: tuple[int, ...]
 
     def __init__(
         self,

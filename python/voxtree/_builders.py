@@ -2,7 +2,8 @@
 
 import ctypes
 from copy import copy
-from typing import Any, NamedTuple, Unpack
+from dataclasses import dataclass
+from typing import Any, Unpack
 
 from ._base import Closable
 from ._building import BuildOptions, ChunkOptions, build_options, place, transform_of
@@ -66,7 +67,8 @@ class Builder(_Stateful):
         return grid
 
 
-class RebuildStatus(NamedTuple):
+@dataclass(frozen=True)
+class RebuildStatus:
     """What became of a rebuild. It replaced the grid, unless it overflowed or met a bad point.
 
     Attributes:

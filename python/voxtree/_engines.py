@@ -1,8 +1,8 @@
 """The processors that voxtree runs on, and their settings."""
 
 import ctypes
+from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
 
 from ._allocators import Allocator, PoolAllocator
 from ._cancel import cancellable
@@ -14,7 +14,8 @@ from ._library import Handle, filled
 _engines: dict[int, Handle] = {}
 
 
-class DeviceInfo(NamedTuple):
+@dataclass(frozen=True)
+class DeviceInfo:
     """A GPU. `driver_version` is the newest CUDA that its driver supports, and `memory` is in bytes."""
 
     name: str
@@ -32,7 +33,7 @@ def device_count() -> int:
         return 0
 
 
-def device_info(device: DeviceLike = "cuda:0") -> DeviceInfo:
+def device_info(device: DeviceLike = "cuda") -> DeviceInfo:
     """Describes a GPU, without taking any of its memory."""
     info = filled("device_get_info", new.device_info(), device_index(device))
     capability = info.major, info.minor

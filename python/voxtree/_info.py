@@ -1,11 +1,13 @@
 """What a grid says of itself."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from ._tables import SCALAR_NAMES
 
 
-class GridInfo(NamedTuple):
+@dataclass(frozen=True)
+class GridInfo:
     """The counts and bounds of a grid, or for a batch their sums and unions.
 
     Attributes:
@@ -59,7 +61,8 @@ def info_of(fields: Any) -> GridInfo:
     )
 
 
-class ChannelInfo(NamedTuple):
+@dataclass(frozen=True)
+class ChannelInfo:
     """A channel has `width` numbers of type `dtype` for each voxel."""
 
     name: str
@@ -67,13 +70,14 @@ class ChannelInfo(NamedTuple):
     width: int
 
 
-class BlindInfo(NamedTuple):
+@dataclass(frozen=True)
+class BlindInfo:
     """An array behind a grid's nodes. Class and semantic are NanoVDB's numbers, and `offset` is in the buffer."""
 
     name: str
     element_type: str
     data_class: int
     semantic: int
-    elements: int
+    count: int
     element_size: int
     offset: int

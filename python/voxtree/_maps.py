@@ -3,6 +3,7 @@
 import ctypes
 import os
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self, TypedDict
 
 from ._allocators import Allocator
@@ -39,7 +40,8 @@ class MapOptions(TypedDict, total=False):
     skip_non_finite: bool
 
 
-class FusionReport(NamedTuple):
+@dataclass(frozen=True)
+class FusionReport:
     """What became of some frames or a scan.
 
     Attributes:
@@ -222,4 +224,4 @@ def _map_options(settings: dict[str, Any]) -> Any:
 
 
 def report_of(fields: Any) -> FusionReport:
-    return FusionReport(*(getattr(fields, name) for name in FusionReport._fields))
+    return FusionReport(*(getattr(fields, name) for name in FusionReport.__dataclass_fields__))

@@ -30,7 +30,7 @@ type Buffer struct {
 
 // NewBuffer returns a Buffer that reads src.
 func NewBuffer(src io.Reader) *Buffer {
-	return &Buffer{src: src, data: make([]byte, startSize)}
+	return &Buffer{src: OrMissing(src), data: make([]byte, startSize)}
 }
 
 // Peek returns all the unread bytes at hand: at least n, or fewer and an error.

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"errors"
 	"fmt"
 	"io"
 )
@@ -30,4 +31,18 @@ func Need(err error, format string, args ...any) error {
 		return Truncatedf(format, args...)
 	}
 	return err
+}
+
+// OrMissing returns src, or in place of nil a reader that fails and says so.
+func OrMissing(src io.Reader) io.Reader {
+	if src == nil {
+		return missing{}
+	}
+	return src
+}
+
+type missing struct{}
+
+func (missing) Read([]byte) (int, error) {
+	return 0, errors.New("the reader is nil; give a file or a buffer")
 }

@@ -2,11 +2,14 @@ package meshio
 
 import (
 	"context"
+	"errors"
 	"io"
 	"runtime"
 	"strings"
 
 	"github.com/voxtree/voxtree/internal/parallel"
+
+	"github.com/voxtree/voxtree/format/geometry"
 )
 
 const rowsInPart = 4096
@@ -51,4 +54,12 @@ func FitFloat32(values []float64) bool {
 		}
 	}
 	return true
+}
+
+// CheckWrite says why m cannot be written to w, before the first byte.
+func CheckWrite(w io.Writer, m *geometry.Mesh) error {
+	if w == nil {
+		return errors.New("the writer is nil; give a file or a buffer")
+	}
+	return m.Validate()
 }

@@ -79,7 +79,7 @@ def write_grids() -> None:
     scan = voxtree.Grid.from_points(GROUND, voxel_size=0.1)
     for name in "monday", "friday":
         voxtree.save(f"{name}.nvdb", scan)
-    density = scan.to_value_grid(np.ones(scan.num_voxels, np.float32), name="density", checksum=True)
+    density = scan.to_value_grid(np.ones(scan.num_voxels, np.float32), name="density", checksum=True, statistics="all")
     velocity = scan.to_value_grid(np.ones((scan.num_voxels, 3), np.float32), name="velocity")
     for name in "smoke.nvdb", "smoke.vdb":
         voxtree.save(name, [density, velocity])
