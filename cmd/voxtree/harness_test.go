@@ -18,6 +18,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/voxtree/voxtree/grid"
+	"github.com/voxtree/voxtree/internal/bench"
 	"github.com/voxtree/voxtree/internal/gridinfo"
 	"github.com/voxtree/voxtree/internal/resident"
 )
@@ -40,7 +41,8 @@ func TestMain(m *testing.M) {
 	}
 	// Cobra keeps every command that has completions, so here the heap is many small
 	// objects, which each large buffer would have the collector trace again.
-	debug.SetGCPercent(800)
+	debug.SetGCPercent(400)
+	bench.LeastTotal = 0
 	os.Exit(m.Run())
 }
 

@@ -49,11 +49,14 @@ func TestEveryVerbThatWritesIsTried(t *testing.T) {
 // eachWritingCall checks that a call which spoil makes fail leaves its folder as it was,
 // with an old output and without.
 func eachWritingCall(t *testing.T, spoil func(t *testing.T, line, output string)) {
+	originals := t.TempDir()
+	t.Chdir(originals)
+	inputs := putInputs(t)
 	for _, line := range writingCalls {
 		t.Run(line, func(t *testing.T) {
 			inEmptyFolder(t)
+			must(t, os.CopyFS(".", os.DirFS(originals)))
 			_, output, _ := strings.Cut(line, "-o ")
-			inputs := putInputs(t)
 			spoil(t, line, output)
 			folderHolds(t, inputs...)
 			put(t, output, []byte("old"))

@@ -164,6 +164,15 @@ func valuesOf(tree *layout.Tree) (lines []string) {
 	return lines
 }
 
+// wantOnly wants one grid, with the bytes of want.
+func wantOnly(t failer, got []*grid.Grid, want *grid.Grid) {
+	t.Helper()
+	if len(got) != 1 || !bytes.Equal(bufferOf(t, got[0]), bufferOf(t, want)) {
+		wantLines(t, listingOf(t, got...), listingOf(t, want))
+		t.Fatalf("the grid lists as it should, but has other bytes")
+	}
+}
+
 func wantLines(t failer, got, want []string) {
 	t.Helper()
 	for i := range min(len(got), len(want)) {

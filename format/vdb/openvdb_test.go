@@ -14,15 +14,21 @@ import (
 	"github.com/voxtree/voxtree/internal/layout"
 )
 
-// askOpenVDB runs testdata/peer.cc, which must neither fail nor warn.
-func askOpenVDB(t *testing.T, verb, path string) []string {
+// peerOrSkip returns the program built from testdata/peer.cc.
+func peerOrSkip(t *testing.T) string {
 	t.Helper()
 	peer := os.Getenv("VOXTREE_OPENVDB_PEER")
 	if peer == "" {
 		t.Skip("set VOXTREE_OPENVDB_PEER to the program that testdata/build-peer.sh makes to run this test")
 	}
+	return peer
+}
+
+// askOpenVDB runs the peer, which must neither fail nor warn.
+func askOpenVDB(t *testing.T, verb, path string) []string {
+	t.Helper()
 	var complaints bytes.Buffer
-	command := exec.CommandContext(t.Context(), peer, verb, path)
+	command := exec.CommandContext(t.Context(), peerOrSkip(t), verb, path)
 	command.Stderr = &complaints
 	output, err := command.Output()
 	if err != nil || complaints.Len() > 0 {
@@ -71,6 +77,7 @@ func TestWeReadWhatOpenVDBWrites(t *testing.T) {
 }
 
 func TestOpenVDBReadsWhatWeWrite(t *testing.T) {
+	peerOrSkip(t)
 	for i, codec := range codecs {
 		t.Run(codec.String(), func(t *testing.T) {
 			// Their names are in order, which is how OpenVDB lists a file that has offsets.
@@ -88,6 +95,7 @@ func TestOpenVDBReadsWhatWeWrite(t *testing.T) {
 }
 
 func TestOpenVDBReadsATopologyAndItsChannels(t *testing.T) {
+	peerOrSkip(t)
 	g := withChannels(t)
 	for _, options := range [][]vdb.WriteOption{nil, with(vdb.AsMasks(), vdb.WithCodec(vdb.Blosc))} {
 		file := written(t, options, g, g)

@@ -49,9 +49,8 @@ func TestOneGridAlone(t *testing.T) {
 	for _, codec := range codecs {
 		file := written(t, with(vdb.WithCodec(codec)), grids...)
 		for _, i := range []int{0, 2, len(grids) - 1} {
-			want := listingOf(t, grids[i])
-			wantLines(t, listingOf(t, read(t, bytes.NewReader(file), vdb.OnlyIndex(i))...), want)
-			wantLines(t, listingOf(t, read(t, asPipe(withoutOffsets(file)), vdb.OnlyName(grids[i].Name()))...), want)
+			wantOnly(t, read(t, bytes.NewReader(file), vdb.OnlyIndex(i)), grids[i])
+			wantOnly(t, read(t, asPipe(withoutOffsets(file)), vdb.OnlyName(grids[i].Name())), grids[i])
 		}
 	}
 	file := instances(t)

@@ -33,10 +33,8 @@ func TestGridsComeBackByteForByte(t *testing.T) {
 		for seed := range uint64(6) {
 			g, codec := generated(t, gridType, seed), codecs[seed/2]
 			file := written(t, with(vdb.WithCodec(codec), vdb.WithScratch(dirty(t))), g)
-			back := read(t, bytes.NewReader(file))
-			if wantLines(t, listingOf(t, back...), listingOf(t, g)); !bytes.Equal(bufferOf(t, back[0]), bufferOf(t, g)) {
-				t.Errorf("%s with seed %d and codec %v comes back with other bytes", layout.TypeName(gridType), seed, codec)
-			}
+			t.Logf("%s with seed %d and codec %v", layout.TypeName(gridType), seed, codec)
+			wantOnly(t, read(t, bytes.NewReader(file)), g)
 		}
 	}
 }

@@ -27,7 +27,7 @@ const (
 	BFloat16
 )
 
-var scalars = map[Scalar]struct {
+var scalars = [...]struct {
 	name string
 	size int
 }{
@@ -37,7 +37,12 @@ var scalars = map[Scalar]struct {
 }
 
 // Size returns the bytes of one element, or 0 if s is no scalar type.
-func (s Scalar) Size() int { return scalars[s].size }
+func (s Scalar) Size() int {
+	if int(s) >= len(scalars) {
+		return 0
+	}
+	return scalars[s].size
+}
 
 // IsHalf reports whether s is a float of 16 bits.
 func (s Scalar) IsHalf() bool { return s == Float16 || s == BFloat16 }

@@ -6,12 +6,13 @@ import (
 	"time"
 )
 
-// A short row is repeated until it has filled leastTotal, to steady its median.
+// LeastTotal is the time that a short row's runs fill, to steady its median. Tests lower it.
+var LeastTotal = 200 * time.Millisecond
+
 const (
-	warmUps    = 2
-	leastRuns  = 7
-	mostRuns   = 501
-	leastTotal = 200 * time.Millisecond
+	warmUps   = 2
+	leastRuns = 7
+	mostRuns  = 501
 )
 
 // median warms run up, and returns the median of an odd number of its times.
@@ -23,7 +24,7 @@ func median(run func() (time.Duration, error)) (time.Duration, error) {
 		}
 	}
 	times := make([]time.Duration, 0, mostRuns)
-	for total := time.Duration(0); len(times) < leastRuns || len(times)%2 == 0 || total < leastTotal && len(times) < mostRuns; {
+	for total := time.Duration(0); len(times) < leastRuns || len(times)%2 == 0 || total < LeastTotal && len(times) < mostRuns; {
 		elapsed, err := run()
 		if err != nil {
 			return 0, err

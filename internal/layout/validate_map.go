@@ -28,6 +28,9 @@ func checkMap(a *Affine[float64]) error {
 
 // isSingular works in exact arithmetic, where small voxels cannot underflow.
 func isSingular(m *[9]float64) bool {
+	if m[1] == 0 && m[2] == 0 && m[5] == 0 { // triangular, as most are
+		return m[0] == 0 || m[4] == 0 || m[8] == 0
+	}
 	product := func(i, j, k int) *big.Rat {
 		p := new(big.Rat).SetFloat64(m[i%3])
 		p.Mul(p, new(big.Rat).SetFloat64(m[3+j%3]))

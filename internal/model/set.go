@@ -47,9 +47,10 @@ const (
 // position, each by x, then y, then z.
 func Compare(a, b Voxel) int {
 	for _, edge := range [...]int32{upperEdge, lowerEdge, leafEdge, 1} {
-		p, q := corner(a, edge), corner(b, edge)
-		if p != q {
-			return cmp.Or(cmp.Compare(p[0], q[0]), cmp.Compare(p[1], q[1]), cmp.Compare(p[2], q[2]))
+		for axis := range 3 {
+			if p, q := a[axis]&-edge, b[axis]&-edge; p != q {
+				return cmp.Compare(p, q)
+			}
 		}
 	}
 	return 0

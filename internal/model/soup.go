@@ -19,9 +19,12 @@ func (m Soup) Distance(p r3.Vec) float64 {
 	return least
 }
 
+// length is r3.Norm without its slow care for overflow.
+func length(v r3.Vec) float64 { return math.Sqrt(r3.Norm2(v)) }
+
 func distanceToTriangle(t r3.Triangle, p r3.Vec) float64 {
 	normal := r3.Cross(r3.Sub(t[1], t[0]), r3.Sub(t[2], t[0]))
-	least, above := math.Inf(1), r3.Norm(normal) > 1e-9
+	least, above := math.Inf(1), length(normal) > 1e-9
 	for k := range t {
 		edge, to := r3.Sub(t[(k+1)%3], t[k]), r3.Sub(p, t[k])
 		above = above && r3.Dot(r3.Cross(edge, to), normal) > 0
@@ -31,7 +34,7 @@ func distanceToTriangle(t r3.Triangle, p r3.Vec) float64 {
 		least = min(least, r3.Norm2(to))
 	}
 	if above {
-		return math.Abs(r3.Dot(r3.Sub(p, t[0]), normal)) / r3.Norm(normal)
+		return math.Abs(r3.Dot(r3.Sub(p, t[0]), normal)) / length(normal)
 	}
 	return math.Sqrt(least)
 }
@@ -60,8 +63,12 @@ func (m Soup) Band(width float64) map[Voxel]float64 {
 
 // Winding returns the generalised winding number at p: the sum of the triangles' solid angles, over 4π.
 func (m Soup) Winding(p r3.Vec) (w float64) {
+	towards := func(corner r3.Vec) r3.Vec {
+		way := r3.Sub(corner, p)
+		return r3.Scale(1/length(way), way)
+	}
 	for _, t := range m {
-		a, b, c := r3.Unit(r3.Sub(t[0], p)), r3.Unit(r3.Sub(t[1], p)), r3.Unit(r3.Sub(t[2], p))
+		a, b, c := towards(t[0]), towards(t[1]), towards(t[2])
 		w += math.Atan2(r3.Dot(a, r3.Cross(b, c)), 1+r3.Dot(a, b)+r3.Dot(b, c)+r3.Dot(c, a))
 	}
 	return w / (2 * math.Pi)

@@ -13,14 +13,6 @@ import (
 // IsFull reports whether the slow cases are wanted: with VOXTREE_FULL=1, or with the corpus.
 func IsFull() bool { return os.Getenv("VOXTREE_FULL") == "1" || os.Getenv("VOXTREE_TESTDATA") != "" }
 
-// Scaled picks a count or a size for the kind of run.
-func Scaled(quick, full int) int {
-	if IsFull() {
-		return full
-	}
-	return quick
-}
-
 // Shorten turns -short on until the end of the test.
 func Shorten(t testing.TB) {
 	set := func(short bool) {
