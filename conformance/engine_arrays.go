@@ -6,8 +6,8 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/voxtree/voxtree/alloc"
 	"github.com/voxtree/voxtree/grid"
+	"github.com/voxtree/voxtree/internal/backend"
 	"github.com/voxtree/voxtree/internal/model"
 )
 
@@ -120,7 +120,7 @@ func (l lentTable) rows(t tester, from, to int) *grid.Array {
 	require(t, err)
 	shape := l.shape
 	shape.Rows = to - from
-	array, err := grid.BorrowArray(l.owner.Space(), partOf(block, l.start(from), l.span(shape.Rows)), shape)
+	array, err := grid.BorrowArray(l.owner.Space(), backend.SubBlock(block, l.start(from), l.span(shape.Rows)), shape)
 	require(t, err)
 	return array
 }
@@ -134,17 +134,5 @@ func (l lentTable) requireIntact(t tester, e *grid.Engine) {
 	}
 	if err := judgeArray(t.Context(), e, l.owner, l.memory); err != nil {
 		t.Fatalf("an input was changed: %v", err)
-	}
-}
-
-// partOf returns size bytes of a block, from offset on.
-func partOf(b alloc.Block, offset, size int) alloc.Block {
-	switch {
-	case size == 0:
-		return alloc.Block{}
-	case b.Host != nil:
-		return alloc.Block{Host: unsafe.Add(b.Host, offset), Size: size}
-	default:
-		return alloc.Block{Device: b.Device + uintptr(offset), Size: size}
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/voxtree/voxtree/alloc"
 	"github.com/voxtree/voxtree/grid"
+	"github.com/voxtree/voxtree/internal/backend"
 )
 
 // guardByte fills the memory that an engine has no right to touch.
@@ -48,7 +49,7 @@ func (r *guardedResource) Allocate(request alloc.Request) (alloc.Block, error) {
 	r.mu.Lock()
 	r.blocks = append(r.blocks, guardedBlock{whole, guard, size})
 	r.mu.Unlock()
-	block := partOf(whole, guard, size)
+	block := backend.SubBlock(whole, guard, size)
 	block.Align = request.Align
 	return block, r.suite.Fill(whole, request.Stream, guardByte)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/voxtree/voxtree/alloc"
 	"github.com/voxtree/voxtree/grid"
+	"github.com/voxtree/voxtree/internal/backend"
 	"github.com/voxtree/voxtree/internal/model"
 )
 
@@ -126,8 +127,8 @@ func (s *engineSuite) checkWithinScratch(t *testing.T, staged stagedJob, want an
 func (s *engineSuite) testManyRows(t *testing.T, e *grid.Engine) {
 	const rows, rowSize = 1<<31 + 1000, 12
 	block := s.zeros(t, rows*rowSize)
-	require(t, s.Fill(partOf(block, (rows-3)*rowSize, rowSize), e.Stream(), 0x41)) // 12.08 as a float32
-	require(t, s.Fill(partOf(block, (rows-1)*rowSize, rowSize), e.Stream(), 0xFF)) // NaN
+	require(t, s.Fill(backend.SubBlock(block, (rows-3)*rowSize, rowSize), e.Stream(), 0x41)) // 12.08 as a float32
+	require(t, s.Fill(backend.SubBlock(block, (rows-1)*rowSize, rowSize), e.Stream(), 0xFF)) // NaN
 	input := func(scalar grid.Scalar) *grid.Array {
 		array, err := grid.BorrowArray(e.Space(), block, grid.Shape{Scalar: scalar, Rows: rows, Width: 3})
 		require(t, err)

@@ -3,7 +3,6 @@ package grid
 import (
 	"fmt"
 	"iter"
-	"unsafe"
 
 	"github.com/voxtree/voxtree/internal/layout"
 )
@@ -22,7 +21,7 @@ func ValueAt[T Element](a *Accessor, c Coord, dst []T) (active bool, err error) 
 		return false, fmt.Errorf("a value of this grid has %d numbers, and there is room for %d; give a slice of %[1]d", width, len(dst))
 	}
 	value, active := a.tree.Value(c.layout())
-	copyValue(dst, value)
+	copy(layout.BytesOf(dst), value)
 	return active, nil
 }
 
@@ -33,7 +32,7 @@ func Background[T Element](a *Accessor) ([]T, error) {
 		return nil, err
 	}
 	value := make([]T, a.tree.Format().Width)
-	copyValue(value, a.tree.Background())
+	copy(layout.BytesOf(value), a.tree.Background())
 	return value, nil
 }
 
@@ -46,10 +45,6 @@ func checkValues[T Element](a *Accessor) error {
 		return fmt.Errorf("a grid of type %s has values of %v, not %v; ask for %[2]v", layout.TypeName(f.Type), held, scalarOf[T]())
 	}
 	return nil
-}
-
-func copyValue[T Element](dst []T, value []byte) {
-	copy(unsafe.Slice((*byte)(unsafe.Pointer(&dst[0])), len(value)), value)
 }
 
 // Tile is a cube of active voxels that share one value, which [ValueAt] gives

@@ -53,7 +53,7 @@ func (e *Engine) ToIndexGrid(ctx context.Context, g *Grid) (*Grid, *Array, error
 }
 
 func (g *Grid) anyMember(i int) backend.AnyGrid {
-	return backend.AnyGrid{Block: subBlock(g.storage.block, g.offsets[i], g.offsets[i+1]-g.offsets[i]), Format: g.gridFormat()}
+	return backend.AnyGrid{Block: backend.SubBlock(g.storage.block, g.offsets[i], g.offsets[i+1]-g.offsets[i]), Format: g.gridFormat()}
 }
 
 // topologyOf builds the active voxels of a held grid in scratch, as canonical grids.

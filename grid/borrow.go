@@ -79,7 +79,7 @@ func (e *Engine) Borrow(ctx context.Context, block alloc.Block) (*Grid, error) {
 			return nil, err
 		}
 		onHost.prepareUpload()
-		lent := borrowedStorage("the grid", op.core.space, subBlock(block, 0, onHost.Size()))
+		lent := borrowedStorage("the grid", op.core.space, backend.SubBlock(block, 0, onHost.Size()))
 		op.core.extend() // as its maker, the engine answers questions about the grid
 		lent.end, op.results = op.core.release, append(op.results, lent)
 		return &Grid{storage: lent, contents: onHost.contents, maker: op.engine}, passing.Close()

@@ -119,8 +119,8 @@ func (op *operation) readMask(mask *Array, count int, thing string) (backend.Arr
 // describeBadPoint turns a backend's row number into a PointError, and passes
 // other errors on. The points follow first earlier ones.
 func (op *operation) describeBadPoint(err error, points backend.Points, first int) error {
-	var bad *backend.BadPointError
-	if !errors.As(err, &bad) {
+	bad, isBad := errors.AsType[*backend.BadPointError](err)
+	if !isBad {
 		return err
 	}
 	described := &PointError{Row: first + bad.Row}

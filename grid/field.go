@@ -27,7 +27,7 @@ func (q *query) field(g *Grid, values *Array) (backend.Field, error) {
 	f := backend.Field{Grids: make([]backend.Grid, g.Len()), Format: format}
 	f.Values.Scalar, f.Values.Width = backend.Scalar(scalarOfFormat(format)), int(format.Width)
 	for i := range f.Grids {
-		f.Grids[i].Block = subBlock(g.storage.block, g.offsets[i], g.offsets[i+1]-g.offsets[i])
+		f.Grids[i].Block = backend.SubBlock(g.storage.block, g.offsets[i], g.offsets[i+1]-g.offsets[i])
 	}
 	return f, nil
 }

@@ -30,7 +30,7 @@ func (op *operation) floodFill(built backend.Grids, f *layout.Format) (backend.G
 	grown := backend.Grids{Counts: built.Counts, Offsets: make([]int, len(built.Offsets))}
 	for i := range roots {
 		r := &roots[i]
-		r.AnyGrid = backend.AnyGrid{Block: subBlock(built.Block, built.Offsets[i], built.Offsets[i+1]-built.Offsets[i]), Format: f}
+		r.AnyGrid = backend.AnyGrid{Block: backend.SubBlock(built.Block, built.Offsets[i], built.Offsets[i+1]-built.Offsets[i]), Format: f}
 		if err := op.findInsideGaps(r, built.Counts[i].Uppers); err != nil {
 			return built, err
 		}
@@ -44,7 +44,7 @@ func (op *operation) floodFill(built backend.Grids, f *layout.Format) (backend.G
 	var err error
 	grown.Block, err = op.Alloc(size)
 	for i := 0; i < len(roots) && err == nil; i++ {
-		err = op.copyWithGaps(subBlock(grown.Block, grown.Offsets[i], grown.Offsets[i+1]-grown.Offsets[i]), &roots[i])
+		err = op.copyWithGaps(backend.SubBlock(grown.Block, grown.Offsets[i], grown.Offsets[i+1]-grown.Offsets[i]), &roots[i])
 	}
 	return grown, err
 }
@@ -109,8 +109,8 @@ func (op *operation) isNegative(g backend.AnyGrid, voxel layout.Coord) (bool, er
 // copyWithGaps copies a grid, with inside tiles in its gaps. Only the root knows where the nodes lie.
 func (op *operation) copyWithGaps(to alloc.Block, r *floodedRoot) error {
 	f, growth := r.Format, r.added*int(r.Format.TileSize)
-	rest := backend.BytesOf(subBlock(r.Block, len(r.head), r.Block.Size-len(r.head)))
-	if err := op.backend.Copy(&op.Call, backend.BytesOf(subBlock(to, len(r.head)+growth, rest.Rows)), rest); err != nil || r.head == nil {
+	rest := backend.BytesOf(backend.SubBlock(r.Block, len(r.head), r.Block.Size-len(r.head)))
+	if err := op.backend.Copy(&op.Call, backend.BytesOf(backend.SubBlock(to, len(r.head)+growth, rest.Rows)), rest); err != nil || r.head == nil {
 		return err
 	}
 	memory := op.hostMemory()

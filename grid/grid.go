@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/voxtree/voxtree/alloc"
 	"github.com/voxtree/voxtree/internal/backend"
@@ -160,14 +159,3 @@ func (g *Grid) holdOnHost() error {
 
 // memberBytes returns a member of a host grid that is held.
 func (g *Grid) memberBytes(i int) []byte { return g.storage.block.Bytes()[g.offsets[i]:g.offsets[i+1]] }
-
-// subBlock returns size bytes of a block, from offset on.
-func subBlock(block alloc.Block, offset, size int) alloc.Block {
-	switch {
-	case size == 0:
-		return alloc.Block{}
-	case block.Host != nil:
-		return alloc.Block{Host: unsafe.Add(block.Host, offset), Size: size}
-	}
-	return alloc.Block{Device: block.Device + uintptr(offset), Size: size}
-}

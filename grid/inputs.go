@@ -15,7 +15,7 @@ func (g *Grid) packed() backend.Grids {
 func partsOf(grids backend.Grids) []backend.Grid {
 	parts := make([]backend.Grid, len(grids.Counts))
 	for i, counts := range grids.Counts {
-		parts[i] = backend.Grid{Block: subBlock(grids.Block, grids.Offsets[i], counts.Size()), Counts: counts}
+		parts[i] = backend.Grid{Block: backend.SubBlock(grids.Block, grids.Offsets[i], counts.Size()), Counts: counts}
 	}
 	return parts
 }

@@ -214,7 +214,7 @@ func (r *Rebuilder) Grid(ctx context.Context) (*Grid, error) {
 
 func (r *Rebuilder) lend(summary *backend.Summary) *Grid {
 	counts, size := summary.Counts(), int(summary.Size)
-	s := &storage{space: r.engine.core.space, block: subBlock(r.rebuilder.Block(), 0, size), home: r.engine.stream}
+	s := &storage{space: r.engine.core.space, block: backend.SubBlock(r.rebuilder.Block(), 0, size), home: r.engine.stream}
 	r.life.extend()
 	// A rebuild ends it too, and so waits for a Close that is under way in another goroutine.
 	s.what, s.end = "the lent grid", sync.OnceValue(func() error { return backend.First(s.gatherUses(), r.life.release()) })

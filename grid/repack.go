@@ -39,7 +39,7 @@ func (l *looseGrid) add(data blindData) {
 func (op *operation) takeApart(grids backend.Grids, from, to int) ([]looseGrid, error) {
 	members := make([]looseGrid, to-from)
 	for i := range members {
-		block := subBlock(grids.Block, grids.Offsets[from+i], grids.Offsets[from+i+1]-grids.Offsets[from+i])
+		block := backend.SubBlock(grids.Block, grids.Offsets[from+i], grids.Offsets[from+i+1]-grids.Offsets[from+i])
 		header, arrays, err := op.fetchBlindArrays(block)
 		if err != nil {
 			return nil, err
@@ -49,7 +49,7 @@ func (op *operation) takeApart(grids backend.Grids, from, to int) ([]looseGrid, 
 			member.tree.Size = int(header.BlindOffset)
 		}
 		for _, a := range arrays {
-			member.blind = append(member.blind, blindData{a, []backend.Array{backend.BytesOf(subBlock(block, a.Offset, a.Count*a.ElementSize))}})
+			member.blind = append(member.blind, blindData{a, []backend.Array{backend.BytesOf(backend.SubBlock(block, a.Offset, a.Count*a.ElementSize))}})
 		}
 		members[i] = member
 	}
@@ -82,7 +82,7 @@ func (op *operation) putTogether(members []looseGrid) (built backend.Grids, err 
 	}
 	for i := 0; i < len(members) && err == nil; i++ {
 		members[i].header.GridIndex, members[i].header.GridCount = uint32(i), uint32(len(members))
-		err = op.writeLoose(subBlock(built.Block, built.Offsets[i], built.Offsets[i+1]-built.Offsets[i]), &members[i])
+		err = op.writeLoose(backend.SubBlock(built.Block, built.Offsets[i], built.Offsets[i+1]-built.Offsets[i]), &members[i])
 	}
 	return built, err
 }
@@ -114,7 +114,7 @@ func (op *operation) putPieces(block alloc.Block, pieces ...backend.Array) error
 		if size == 0 {
 			continue
 		}
-		if err := op.backend.Copy(&op.Call, backend.Packed(subBlock(block, offset, size), piece.Scalar, piece.Rows, piece.Width), piece); err != nil {
+		if err := op.backend.Copy(&op.Call, backend.Packed(backend.SubBlock(block, offset, size), piece.Scalar, piece.Rows, piece.Width), piece); err != nil {
 			return err
 		}
 		offset += size

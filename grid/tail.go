@@ -24,9 +24,9 @@ func (op *operation) startTail(grid alloc.Block, arrays ...layout.BlindArray) ([
 	elements := make([]alloc.Block, len(arrays))
 	for i, a := range arrays {
 		size := a.Count * a.ElementSize
-		elements[i] = subBlock(grid, a.Offset, size)
+		elements[i] = backend.SubBlock(grid, a.Offset, size)
 		if padding := -size & (layout.Align - 1); padding > 0 && err == nil {
-			err = op.backend.Fill(&op.Call, backend.BytesOf(subBlock(grid, a.Offset+size, padding)), []byte{0})
+			err = op.backend.Fill(&op.Call, backend.BytesOf(backend.SubBlock(grid, a.Offset+size, padding)), []byte{0})
 		}
 	}
 	return elements, err
@@ -34,5 +34,5 @@ func (op *operation) startTail(grid alloc.Block, arrays ...layout.BlindArray) ([
 
 // put copies bytes from the host into a block, from offset on.
 func (op *operation) put(block alloc.Block, offset int, bytes []byte) error {
-	return op.backend.Copy(&op.Call, backend.BytesOf(subBlock(block, offset, len(bytes))), Rows(bytes, 1).plain())
+	return op.backend.Copy(&op.Call, backend.BytesOf(backend.SubBlock(block, offset, len(bytes))), Rows(bytes, 1).plain())
 }

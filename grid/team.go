@@ -106,7 +106,7 @@ func (t team) add(lead *operation, points backend.Points, binning *layout.Map) (
 	settle := func(from int, skipped backend.Skipped, err error) (int, error) {
 		mu.Lock()
 		defer mu.Unlock()
-		if bad := (*backend.BadPointError)(nil); errors.As(err, &bad) {
+		if bad, isBad := errors.AsType[*backend.BadPointError](err); isBad {
 			firstBad, err = min(firstBad, from+bad.Row), nil
 		}
 		if err != nil || firstBad < rows {

@@ -77,7 +77,7 @@ func (op *operation) fetchFrom(dst []byte, block alloc.Block, offset int) error 
 	if len(dst) == 0 {
 		return nil
 	}
-	return op.backend.Copy(&op.Call, Rows(dst, 1).plain(), backend.BytesOf(subBlock(block, offset, len(dst))))
+	return op.backend.Copy(&op.Call, Rows(dst, 1).plain(), backend.BytesOf(backend.SubBlock(block, offset, len(dst))))
 }
 
 func (op *operation) copyArray(memory *backend.Memory, a *Array) (*Array, error) {

@@ -2,7 +2,6 @@ package vdb
 
 import (
 	"math/bits"
-	"unsafe"
 
 	"github.com/voxtree/voxtree/alloc"
 )
@@ -30,14 +29,3 @@ func (s *scratch) get(size int) ([]byte, error) {
 }
 
 func (s *scratch) free() error { return s.buffer.Free(nil) }
-
-func bytesOf(words []uint64) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 8*len(words))
-}
-
-func countOf(mask []uint64) (count int) {
-	for _, word := range mask {
-		count += bits.OnesCount64(word)
-	}
-	return count
-}

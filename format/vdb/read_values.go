@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/voxtree/voxtree/format/internal/gridread"
+	"github.com/voxtree/voxtree/internal/half"
 	"github.com/voxtree/voxtree/internal/layout"
 )
 
@@ -52,7 +53,7 @@ func (r *valueReader) readValues(active []uint64, dst []byte, stride int) {
 	slots := 64 * len(active)
 	count := slots
 	if !all {
-		count = countOf(active)
+		count = layout.CountBits(active)
 	}
 	stored := r.readArray(count, dst == nil)
 	size := r.size
@@ -170,7 +171,7 @@ func (r *valueReader) readBytes(size int, skip bool) []byte {
 // widen turns halves into floats of size bytes.
 func widen(dst, halves []byte, size int) {
 	for i := range len(halves) / 2 {
-		if v := layout.HalfToFloat(little.Uint16(halves[2*i:])); size == 4 {
+		if v := half.Float16.ToFloat(little.Uint16(halves[2*i:])); size == 4 {
 			little.PutUint32(dst[4*i:], math.Float32bits(v))
 		} else {
 			little.PutUint64(dst[8*i:], math.Float64bits(float64(v)))

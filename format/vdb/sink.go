@@ -55,7 +55,7 @@ func (s *sink) uint8(v uint8)   { s.number(uint64(v), 1) }
 func (s *sink) uint32(v uint32) { s.number(uint64(v), 4) }
 func (s *sink) int64(v int64)   { s.number(uint64(v), 8) }
 
-func (s *sink) mask(words []uint64) { s.bytes(bytesOf(words)) }
+func (s *sink) mask(words []uint64) { s.bytes(layout.BytesOf(words)) }
 
 func (s *sink) text(text string) { s.bytes(appendText(nil, text)) }
 

@@ -109,7 +109,7 @@ func (s *source) coord() (c layout.Coord) {
 	return c
 }
 
-func (s *source) mask(words []uint64) { copy(bytesOf(words), s.take(8*len(words))) }
+func (s *source) mask(words []uint64) { copy(layout.BytesOf(words), s.take(8*len(words))) }
 
 // text reads a length, and that many bytes.
 func (s *source) text() string {

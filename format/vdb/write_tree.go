@@ -143,7 +143,7 @@ func (t *treeWriter) writeLeaf(leaf *layout.Leaf, origin layout.Coord) {
 		clear(index)
 		inactive := t.valueOf(index, false)
 		t.writeInactive([2]value{inactive, inactive}, nil)
-		values := t.all[:countOf(active)*size]
+		values := t.all[:layout.CountBits(active)*size]
 		for i := range len(values) / size {
 			little.PutUint64(index, leaf.First+uint64(i))
 			t.convert(values[i*size:][:size], index)

@@ -10,7 +10,7 @@ import (
 // writeOnes writes the values of a topology's node.
 func (t *treeWriter) writeOnes(active []uint64) {
 	t.out.uint8(allBackground)
-	values := t.all[:countOf(active)*t.size]
+	values := t.all[:layout.CountBits(active)*t.size]
 	for filled := copy(values, t.one[:t.size]); filled < len(values); {
 		filled += copy(values[filled:], values[:filled])
 	}

@@ -129,3 +129,14 @@ func CopyOnHost(dst, src Array) {
 		copy(to[row*toPitch:][:size], from[row*fromPitch:])
 	}
 }
+
+// SubBlock returns size bytes of a block, from offset on.
+func SubBlock(block alloc.Block, offset, size int) alloc.Block {
+	switch {
+	case size == 0:
+		return alloc.Block{}
+	case block.Host != nil:
+		return alloc.Block{Host: unsafe.Add(block.Host, offset), Size: size}
+	}
+	return alloc.Block{Device: block.Device + uintptr(offset), Size: size}
+}

@@ -32,9 +32,9 @@ func Carry(ctx context.Context, host Host, result *grid.Grid, inputs []Input, ru
 	if len(transfers) == 0 {
 		return nil, notes, nil
 	}
-	m := memory{resource: host.Resource}
-	defer func() { err = backend.First(err, m.free()) }()
-	channels, err := fill(ctx, &m, result, sources, transfers, rule.Factor)
+	m := newMemory(host.Resource)
+	defer func() { err = backend.First(err, m.FreeAll()) }()
+	channels, err := fill(ctx, m, result, sources, transfers, rule.Factor)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -42,7 +42,7 @@ func Carry(ctx context.Context, host Host, result *grid.Grid, inputs []Input, ru
 	return carried, notes, err
 }
 
-func fill(ctx context.Context, m *memory, result *grid.Grid, sources []source, transfers []transfer, factor grid.Extent) (channels []Channel, err error) {
+func fill(ctx context.Context, m *backend.Memory, result *grid.Grid, sources []source, transfers []transfer, factor grid.Extent) (channels []Channel, err error) {
 	info, err := result.Info(ctx)
 	for i := 0; i < len(transfers) && err == nil; i++ {
 		err = transfers[i].begin(m, info.Voxels)
@@ -67,7 +67,7 @@ func fill(ctx context.Context, m *memory, result *grid.Grid, sources []source, t
 	return channels, nil
 }
 
-func (t *transfer) begin(m *memory, voxels int) (err error) {
+func (t *transfer) begin(m *backend.Memory, voxels int) (err error) {
 	if t.to, err = newChannel(m, t.first.ChannelInfo, voxels); err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (t *transfer) begin(m *memory, voxels int) (err error) {
 		filled += copy(t.to.rows[filled:], t.to.rows[:filled])
 	}
 	if t.method != copied {
-		t.sums, err = zeros[float64](m, voxels*(t.to.Width+1))
+		t.sums, err = backend.Zeros[float64](m, voxels*(t.to.Width+1))
 	}
 	return err
 }

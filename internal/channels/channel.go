@@ -107,38 +107,11 @@ func (c *Channel) setNumber(row []byte, column int, v float64) {
 	}
 }
 
-// memory is blocks that are freed together.
-type memory struct {
-	resource alloc.Resource
-	buffers  []*alloc.Buffer
-}
+func newMemory(r alloc.Resource) *backend.Memory { return &backend.Memory{Resource: r, Op: "channels"} }
 
-// zeros returns so many zero Ts, which hold no pointers.
-func zeros[T any](m *memory, count int) ([]T, error) {
-	if count == 0 {
-		return nil, nil
-	}
-	var one T
-	buffer, err := alloc.NewBuffer(m.resource, alloc.Request{Size: count * int(unsafe.Sizeof(one)), Op: "channels"})
-	if err != nil {
-		return nil, err
-	}
-	m.buffers = append(m.buffers, buffer)
-	clear(buffer.Block().Bytes())
-	return layout.Run[T](buffer.Block().Bytes(), 0, count), nil
-}
-
-func (m *memory) free() (err error) {
-	for _, buffer := range m.buffers {
-		err = backend.First(err, buffer.Free(nil))
-	}
-	m.buffers = nil
-	return err
-}
-
-func newChannel(m *memory, info grid.ChannelInfo, voxels int) (c Channel, err error) {
+func newChannel(m *backend.Memory, info grid.ChannelInfo, voxels int) (c Channel, err error) {
 	c.ChannelInfo, c.size = info, info.Scalar.Size()
-	c.rows, err = zeros[byte](m, (1+voxels)*info.Width*c.size)
+	c.rows, err = backend.Zeros[byte](m, (1+voxels)*info.Width*c.size)
 	return c, err
 }
 

@@ -45,7 +45,7 @@ type table struct {
 	// spare has 1 + the first free block of each size, whose first words lead to the next likewise.
 	spare [10]int
 
-	slotMemory, slabMemory memory
+	slotMemory, slabMemory *backend.Memory
 }
 
 func (t *table) leaf(i int) *leaf { return &t.leaves[i/slabLeaves][i%slabLeaves] }
@@ -109,7 +109,7 @@ func (t *table) newBlock(size int) (block int, err error) {
 		return block, nil
 	}
 	if t.end+t.width<<size > len(t.words)*slabWords {
-		slab, err := zeros[uint32](&t.slabMemory, slabWords)
+		slab, err := backend.Zeros[uint32](t.slabMemory, slabWords)
 		if err != nil {
 			return 0, err
 		}
@@ -129,7 +129,7 @@ func (t *table) leafAt(origin layout.Coord) (*leaf, error) {
 	slot := t.slotFor(origin)
 	if *slot == 0 {
 		if t.leafCount%slabLeaves == 0 {
-			slab, err := zeros[leaf](&t.slabMemory, slabLeaves)
+			slab, err := backend.Zeros[leaf](t.slabMemory, slabLeaves)
 			if err != nil {
 				return nil, err
 			}
@@ -154,12 +154,12 @@ func (t *table) grow() error {
 	if t.leafCount > math.MaxInt32 {
 		return errors.New("there are too many voxels for attributes; use a larger voxel size")
 	}
-	larger := memory{resource: t.slotMemory.resource}
-	slots, err := zeros[uint32](&larger, max(firstSlots, 2*len(t.slots)))
+	larger := newMemory(t.slotMemory.Resource)
+	slots, err := backend.Zeros[uint32](larger, max(firstSlots, 2*len(t.slots)))
 	if err != nil {
 		return err
 	}
-	err = t.slotMemory.free()
+	err = t.slotMemory.FreeAll()
 	t.slots, t.slotMemory = slots, larger
 	for i := range t.leafCount {
 		*t.slotFor(t.leaf(i).origin) = uint32(1 + i)
@@ -168,7 +168,7 @@ func (t *table) grow() error {
 }
 
 func (t *table) free() error {
-	err := backend.First(t.slotMemory.free(), t.slabMemory.free())
+	err := backend.First(t.slotMemory.FreeAll(), t.slabMemory.FreeAll())
 	*t = table{width: t.width, slotMemory: t.slotMemory, slabMemory: t.slabMemory}
 	return err
 }

@@ -53,7 +53,7 @@ func NewTally(host Host, threads int, t grid.Transform, wanted []grid.ChannelInf
 		f.color, f.width = f.width, f.width+3
 	}
 	for i := range tally.tables {
-		tally.tables[i] = table{width: f.width, slotMemory: memory{resource: host.Resource}, slabMemory: memory{resource: host.Resource}}
+		tally.tables[i] = table{width: f.width, slotMemory: newMemory(host.Resource), slabMemory: newMemory(host.Resource)}
 		tally.overflow[i] = map[layout.Coord]totals{}
 	}
 	return tally
@@ -133,11 +133,11 @@ func (t *Tally) Attach(ctx context.Context, g *grid.Grid) (_ *grid.Grid, err err
 	if err != nil {
 		return nil, err
 	}
-	m := memory{resource: t.host.Resource}
-	defer func() { err = backend.First(err, m.free()) }()
+	m := newMemory(t.host.Resource)
+	defer func() { err = backend.First(err, m.FreeAll()) }()
 	channels := make([]Channel, len(t.wanted))
 	for i, wanted := range t.wanted {
-		if channels[i], err = newChannel(&m, wanted, info.Voxels); err != nil {
+		if channels[i], err = newChannel(m, wanted, info.Voxels); err != nil {
 			return nil, err
 		}
 	}

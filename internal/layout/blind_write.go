@@ -1,6 +1,6 @@
 package layout
 
-import "unsafe"
+import "github.com/voxtree/voxtree/internal/round"
 
 // PlaceBlindArrays sets the Offset of each array, for a grid whose entries start
 // at a multiple of Align. It pads each array to Align, and returns the grid's size.
@@ -8,7 +8,7 @@ func PlaceBlindArrays(arrays []BlindArray, start int) (end int) {
 	end = start + len(arrays)*blindEntrySize
 	for i := range arrays {
 		arrays[i].Offset = end
-		end += (arrays[i].Count*arrays[i].ElementSize + Align - 1) &^ (Align - 1)
+		end += round.Up(arrays[i].Count*arrays[i].ElementSize, Align)
 	}
 	return end
 }
@@ -23,5 +23,5 @@ func BlindEntries(arrays []BlindArray, start int) []byte {
 		}
 		copy(entries[i].Name[:MaxName], a.Name)
 	}
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(entries))), len(entries)*blindEntrySize)
+	return BytesOf(entries)
 }

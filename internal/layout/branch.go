@@ -1,7 +1,5 @@
 package layout
 
-import "math/bits"
-
 // branch is an upper or a lower node of any type.
 type branch struct {
 	level, offset        int
@@ -37,10 +35,3 @@ func (b *branch) link(slot int) int64 { return b.table[slot*b.stride] }
 func (b *branch) child(slot int) int  { return b.offset + int(b.link(slot)) }
 
 func (b *branch) originOf(slot int) Coord { return childAt(b.origin, slot, b.axisBits, b.slotShift) }
-
-func countBits(mask []uint64) (count int) {
-	for _, word := range mask {
-		count += bits.OnesCount64(word)
-	}
-	return count
-}

@@ -1,7 +1,6 @@
 package layout
 
 import (
-	"math"
 	"testing"
 )
 
@@ -49,19 +48,5 @@ func TestFormatsMatchNanoVDB(t *testing.T) {
 				t.Errorf("%s has %v and the leaf %v, want %v and %v", TypeName(gridType), got, f.Leaf, c.above, c.leaf)
 			}
 		}
-	}
-}
-
-func TestHalfToFloat(t *testing.T) {
-	for half, want := range map[uint16]float64{
-		0: 0, 0x8000: math.Copysign(0, -1), 1: 0x1p-24, 0x83FF: -1023 * 0x1p-24, 0x0400: 0x1p-14,
-		0x3C00: 1, 0xC100: -2.5, 0x7BFF: 65504, 0xFC00: math.Inf(-1),
-	} {
-		if got := HalfToFloat(half); math.Float32bits(got) != math.Float32bits(float32(want)) {
-			t.Errorf("%#x is %v, want %v", half, got, want)
-		}
-	}
-	if got := HalfToFloat(0x7C01); !math.IsNaN(float64(got)) {
-		t.Errorf("a NaN is %v", got)
 	}
 }

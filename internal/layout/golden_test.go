@@ -131,7 +131,7 @@ func checkVoxels(t *testing.T, g goldenGrid) {
 	size := tree.Format().ReadSize()
 	voxels, values := 0, make([]byte, LeafSlots*size)
 	for origin, leaf := range tree.Leaves() {
-		voxels += countBits(leaf.Mask[:])
+		voxels += CountBits(leaf.Mask[:])
 		tree.LeafValues(leaf, values)
 		for slot := range LeafSlots {
 			c := VoxelAt(origin, slot)

@@ -142,5 +142,19 @@ func Run[T any](buffer []byte, offset, count int) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(&buffer[offset : offset+count*int(unsafe.Sizeof(*part))][0])), count)
 }
 
+// BytesOf is the reverse of Run: it returns the memory of some Ts.
+func BytesOf[T any](parts []T) []byte {
+	var part *T
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(parts))), len(parts)*int(unsafe.Sizeof(*part)))
+}
+
+// CountBits returns the number of set bits in a mask.
+func CountBits(mask []uint64) (count int) {
+	for _, word := range mask {
+		count += bits.OnesCount64(word)
+	}
+	return count
+}
+
 // IsSet reports whether a mask has the bit of a slot.
 func IsSet(mask []uint64, slot int) bool { return mask[slot>>6]>>(slot&63)&1 != 0 }

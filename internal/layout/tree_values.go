@@ -7,6 +7,8 @@ import (
 	"math"
 	"math/bits"
 	"unsafe"
+
+	"github.com/voxtree/voxtree/internal/half"
 )
 
 // The values that a Tree gives have Format.ReadSize bytes, and must not be
@@ -36,7 +38,7 @@ func (t *Tree) Background() []byte {
 func (t *Tree) storedValue(offset int, room *uint64) []byte {
 	switch f := t.format; {
 	case f.Type == TypeHalf:
-		return hold(room, uint64(math.Float32bits(HalfToFloat(*At[uint16](t.buffer, offset)))), 4)
+		return hold(room, uint64(math.Float32bits(half.Float16.ToFloat(*At[uint16](t.buffer, offset)))), 4)
 	case f.Number == Truth:
 		return hold(room, uint64(min(t.buffer[offset], 1)), 1)
 	default:
@@ -88,18 +90,6 @@ func (t *Tree) LeafValues(leaf *Leaf, dst []byte) {
 	for slot := range LeafSlots {
 		copy(dst[slot*size:], t.leafValue(offset, slot))
 	}
-}
-
-// HalfToFloat returns the number that the bits of an IEEE binary16 stand for.
-func HalfToFloat(half uint16) float32 {
-	sign, exponent, fraction := uint32(half>>15)<<31, uint32(half>>10&31), uint32(half&1023)
-	switch exponent {
-	case 0:
-		return math.Float32frombits(sign | math.Float32bits(float32(fraction)/(1<<24)))
-	case 31:
-		return math.Float32frombits(sign | 255<<23 | fraction<<13)
-	}
-	return math.Float32frombits(sign | (exponent+127-15)<<23 | fraction<<13)
 }
 
 // Tile is a cube of 1<<Shift voxels a side that have one value.

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"unsafe"
 
+	"github.com/voxtree/voxtree/internal/half"
 	"github.com/voxtree/voxtree/internal/model/golden"
 )
 
@@ -94,8 +95,8 @@ func TestHalfValuesReadAsFloats(t *testing.T) {
 		voxels = append(voxels, VoxelAt(origin, LeafSlots-1))
 	}
 	for _, c := range voxels {
-		half, _ := stored.Value(c)
-		want, _ := binary.Append(nil, binary.LittleEndian, HalfToFloat(binary.LittleEndian.Uint16(half)))
+		bits, _ := stored.Value(c)
+		want, _ := binary.Append(nil, binary.LittleEndian, half.Float16.ToFloat(binary.LittleEndian.Uint16(bits)))
 		if got, _ := tree.Value(c); !bytes.Equal(got, want) {
 			t.Errorf("%v is %x, want %x", c, got, want)
 		}

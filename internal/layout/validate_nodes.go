@@ -21,7 +21,7 @@ func (c *treeChecker) checkBranch(level int, found *foundNode) error {
 		}
 	}
 	if level == UpperLevel {
-		for _, lower := range c.found[LowerLevel][found.firstChild:][:countBits(n.childMask)] {
+		for _, lower := range c.found[LowerLevel][found.firstChild:][:CountBits(n.childMask)] {
 			all.include(lower.active)
 		}
 	} else if err := c.checkLeaves(&n, found.firstChild, &all); err != nil {

@@ -30,7 +30,7 @@ type leafRules struct {
 
 // acceptUsualLeaves is checkLeaves for the leaves that builders make, but faster.
 func (c *treeChecker) acceptUsualLeaves(n *branch, turn int, all *active) bool {
-	array, count := &c.levels[LeafLevel], countBits(n.childMask)
+	array, count := &c.levels[LeafLevel], CountBits(n.childMask)
 	if vector == nil || c.hasPoints || array.size == 0 || array.seen != nil || count == 0 || turn+count > array.count {
 		return false
 	}

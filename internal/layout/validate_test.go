@@ -87,6 +87,7 @@ func TestValidateRefuses(t *testing.T) {
 		{"endless name", "name has no end", func(s *sample) { s.Name = endless }},
 
 		{"NaN origin", "not finite", func(s *sample) { s.Map.F64.Translation[1] = math.NaN() }},
+		{"flat triangular matrix", "no inverse", func(s *sample) { s.Map.F64.Matrix = [9]float64{1, 0, 0, 4, 0, 0, 7, 8, 9} }},
 		{"singular matrix", "no inverse", func(s *sample) { s.Map.F64.Matrix = [9]float64{1, 2, 3, 4, 5, 6, 7, 8, 9} }},
 		{"foreign inverse", "does not belong", func(s *sample) { s.Map.F64.Inverse[8] *= 1.001 }},
 

@@ -109,7 +109,7 @@ func (c *treeChecker) findBranches(tiles *rootTiles) (leaves int, err error) {
 			if err != nil {
 				return 0, err
 			}
-			leaves += countBits(lower.childMask)
+			leaves += CountBits(lower.childMask)
 		}
 	}
 	return leaves, nil
