@@ -14,7 +14,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from sandbox import CHECKOUT, GIVEN, Failure, prepare, run, stand_in
+import prose_commands
+from sandbox import CHECKOUT, GIVEN, Failure, is_a_step_of_ci, prepare, run, stand_in
 
 NEEDS_A_GPU = "# needs a GPU"
 BLOCK = re.compile(r"^(?:<!-- run by (\S+) -->\n)? *```(\w*)\n(.*?)^ *```$", re.DOTALL | re.MULTILINE)
@@ -33,16 +34,28 @@ def blocks_of(page: str) -> Iterator[Block]:
     text = (CHECKOUT / page).read_text()
     for found in BLOCK.finditer(text):
         yield Block(page, text.count("\n", 0, found.start(3)) + 1, found[2], textwrap.dedent(found[3]), found[1])
+    prose = BLOCK.sub(lambda found: "\n" * found[0].count("\n"), text)
+    for line, command in prose_commands.commands_in(prose):
+        yield Block(page, line, "prose", command, None)
+
+
+def in_order(pages: list[str]) -> Iterator[Block]:
+    """A command may read what the one above it wrote. One that the prose repeats comes once."""
+    seen = set()
+    for page in pages:
+        for block in sorted(blocks_of(page), key=lambda block: block.line):
+            if block.language != "prose" or block.text not in seen:
+                seen.add(block.text)
+                yield block
 
 
 def run_shell(block: Block) -> None:
-    steps = (CHECKOUT / ".ci/run").read_text().splitlines()
     script = []
     for line in block.text.splitlines():
         command = line.split(" #")[0].strip()
         if line.endswith(NEEDS_A_GPU):
             script.append(f"{command} --help")  # still refuses a wrong flag
-        elif f"step {command}" not in steps:
+        elif not is_a_step_of_ci(command):
             script.append(line)
     run("bash", "-euxo", "pipefail", "-c", "\n".join(script))
 
@@ -105,6 +118,8 @@ def run_block(block: Block) -> None:
             run_c(block)
         case "python":
             run_python(block)
+        case "prose":
+            prose_commands.check(block.text)
         case "go" | "text":
             pass
         case _:
@@ -113,10 +128,10 @@ def run_block(block: Block) -> None:
 
 def main() -> int:
     pages = sys.argv[1:] or ["README.md", *sorted(f"docs/{page.name}" for page in CHECKOUT.glob("docs/*.md"))]
-    blocks = [block for page in pages for block in blocks_of(page)]
     failures = 0
     with tempfile.TemporaryDirectory() as scratch:
         prepare(Path(scratch))
+        blocks = list(in_order(pages))
         for block in [*blocks, None]:
             shutil.copytree("given", ".", dirs_exist_ok=True)
             place, start = f"{block.page}:{block.line}" if block else "all Go", time.monotonic()
@@ -130,7 +145,7 @@ def main() -> int:
                 print(f"FAIL {place}\n{failure}", flush=True)
             if (seconds := time.monotonic() - start) > 5:
                 print(f"slow {place}: {seconds:.0f} s", flush=True)
-    print(f"{len(blocks)} blocks, {failures} failures")
+    print(f"{len(blocks)} blocks and commands, {failures} failures")
     return min(failures, 1)
 
 

@@ -8,7 +8,8 @@ python=${PYTHON:-python3}
 dist=$(realpath -m "${1:?give the folder to fill}")
 platforms=${PLATFORMS:-linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64}
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+wheel_licenses=python/voxtree/THIRD-PARTY.txt
+trap 'rm -rf "$scratch" "$wheel_licenses"' EXIT
 
 fail() {
 	echo "dist: $*" >&2
@@ -29,15 +30,23 @@ if [[ $(git describe --tags --match "$stamp" --dirty 2>/dev/null) != "$stamp" ]]
 	stamp+=+$(git describe --always --exclude '*' --dirty=.dirty)
 fi
 
-# licenses prints the terms of all that is linked into the command, which ask to go along with it.
+# licenses prints the terms of all that is linked into a package, which ask to go along with it:
+# those of Go, and those in each linked package's folder or above it in its module.
 licenses() {
-	local module folder
-	{
-		echo "Go $("$go" env GOROOT)"
-		"$go" list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/voxtree | sort -u
-	} | while read -r module folder; do
-		printf '\n==== %s ====\n\n' "$module"
-		cat "$folder"/LICENSE*
+	local linked module root folder file
+	linked=$("$go" list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}}|{{.Dir}}|{{$.Dir}}{{end}}{{end}}' "$@")
+	root=$("$go" env GOROOT)
+	printf '%s\n' "$("$go" env GOVERSION)|$root|$root" "$linked" | while IFS='|' read -r module root folder; do
+		compgen -G "$root/LICEN[CS]E*" >/dev/null || compgen -G "$root/COPYING*" >/dev/null ||
+			fail "$root has no licence file; find the terms of $module before you pass it on"
+		while [[ $folder == "$root"* ]]; do
+			for file in "$folder"/{LICEN[CS]E*,COPYING*,NOTICE*,PATENTS*,THIRD_PARTY_LICENSES/*}; do
+				[[ ! -f $file ]] || echo "$module${file#"$root"}|$file"
+			done
+			folder=${folder%/*}
+		done
+	done | sort -u | while IFS='|' read -r module file; do
+		printf '==== %s ====\n\n%s\n\n' "$module" "$(<"$file")"
 	done
 }
 
@@ -49,7 +58,7 @@ pack() (
 		CGO_ENABLED=1 tags=cuda
 	fi
 	"$go" build -trimpath -tags "$tags" -ldflags "-s -w -X main.release=$stamp" -o "$scratch/$name/" ./cmd/voxtree
-	licenses >"$scratch/$name/THIRD-PARTY.txt"
+	licenses -tags "$tags" ./cmd/voxtree >"$scratch/$name/THIRD-PARTY.txt"
 	git ls-files -z README.md docs ':!docs/testdata' | xargs -0 cp --parents -t "$scratch/$name"
 	if [[ $GOOS == windows ]]; then
 		"$python" -m zipfile -c "$scratch/out/$name.zip" "$scratch/$name"
@@ -67,7 +76,9 @@ for platform in $platforms; do
 	pack "$platform"
 done
 rm -rf python/build
+CGO_ENABLED=1 licenses -tags cuda ./capi >"$wheel_licenses"
 GO=$go "$python" -m pip wheel --quiet --no-index --no-deps --no-build-isolation --wheel-dir "$scratch/out" ./python
+"$python" -m zipfile -l "$scratch"/out/*.whl | grep -F voxtree/THIRD-PARTY.txt >/dev/null || fail "the wheel lacks THIRD-PARTY.txt"
 (cd "$scratch/out" && sha256sum voxtree-* >SHA256SUMS)
 
 mkdir -p "$dist"

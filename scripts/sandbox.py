@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -20,6 +21,13 @@ def run(*command: str | Path, **environment: str) -> str:
     if done.returncode:
         raise Failure(f"{done.stdout}{done.stderr}exit status {done.returncode}")
     return done.stdout
+
+
+def is_a_step_of_ci(command: str) -> bool:
+    """A step may add settings to the command, and name the folder of tools in its own way."""
+    steps = (CHECKOUT / ".ci/run").read_text().replace('"$tools/python"', ".tools/python")
+    setting = r" \w+=\S+"
+    return bool(re.search(rf"^step( env({setting})+)? {re.escape(command)}({setting})*$", steps, re.MULTILINE))
 
 
 @functools.cache
