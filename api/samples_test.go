@@ -13,7 +13,6 @@ import (
 	"testing"
 
 	"github.com/voxtree/voxtree/alloc"
-	"github.com/voxtree/voxtree/conformance"
 	"github.com/voxtree/voxtree/cpu"
 	"github.com/voxtree/voxtree/format"
 	"github.com/voxtree/voxtree/format/geometry"
@@ -29,6 +28,7 @@ import (
 	"github.com/voxtree/voxtree/format/xyz"
 	"github.com/voxtree/voxtree/fusion"
 	"github.com/voxtree/voxtree/grid"
+	"github.com/voxtree/voxtree/internal/alloctest"
 )
 
 // functions are those that take something that can be nil.
@@ -99,7 +99,7 @@ var valueMakers = []any{
 	func(*scene) int { return 1 },
 	func(*scene) float64 { return 2 },
 	func(*scene) alloc.Resource { return alloc.Heap() },
-	func(*scene) alloc.Stream { return conformance.NewLateStream() },
+	func(*scene) alloc.Stream { return alloctest.NewStream() },
 	func(*scene) alloc.Request { return alloc.Request{Size: 1} },
 	func(*scene) alloc.Block { return must(alloc.Heap().Allocate(alloc.Request{Size: 1})) },
 	func(*scene) grid.Transform { return unit },

@@ -17,9 +17,11 @@ const module = "github.com/voxtree/voxtree/"
 
 var root = os.DirFS("../..")
 
-// graph lists what each folder imports outside its tests, under any build tags.
-// Packages of the module go by their folders.
+// graph lists what each folder imports, under any build tags. Packages of the
+// module go by their folders, and a folder's tests by that with testsSuffix.
 type graph map[string][]string
+
+const testsSuffix = " (tests)"
 
 func readGraph(t *testing.T) graph {
 	g := graph{}
@@ -29,7 +31,7 @@ func readGraph(t *testing.T) graph {
 			return err
 		case entry.IsDir() && name != "." && (entry.Name()[0] == '.' || entry.Name() == "testdata" || name == "build"):
 			return fs.SkipDir
-		case path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go"):
+		case path.Ext(name) != ".go":
 			return nil
 		}
 		source, err := fs.ReadFile(root, name)
@@ -40,9 +42,13 @@ func readGraph(t *testing.T) graph {
 		if err != nil {
 			return err
 		}
+		from := path.Dir(name)
+		if strings.HasSuffix(name, "_test.go") {
+			from += testsSuffix
+		}
 		for _, spec := range file.Imports {
 			if imported, isOurs := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module); isOurs || imported == "testing" {
-				g[path.Dir(name)] = append(g[path.Dir(name)], imported)
+				g[from] = append(g[from], imported)
 			}
 		}
 		return nil
@@ -108,7 +114,7 @@ func TestImportsRunDownTheTable(t *testing.T) {
 	g, layers := readGraph(t), readLayers(t)
 	for from := range g {
 		upper, isListed := layerOf(layers, from)
-		if !isListed {
+		if !isListed || strings.HasSuffix(from, testsSuffix) {
 			continue
 		}
 		for _, to := range g.reached(from) {
@@ -140,9 +146,19 @@ func TestTheModelSharesNoLayerWithTheEngines(t *testing.T) {
 func TestBeamUsesThePublicAPIAlone(t *testing.T) {
 	for from, imports := range readGraph(t) {
 		for _, to := range imports {
-			if strings.HasPrefix(from, "beam/") && !strings.HasPrefix(to, "beam/") && strings.Contains(to, "internal/") {
+			if strings.HasPrefix(from, "beam/") && !strings.HasSuffix(from, testsSuffix) && !strings.HasPrefix(to, "beam/") && strings.Contains(to, "internal/") {
 				t.Errorf("%s imports %s", from, to)
 			}
+		}
+	}
+}
+
+// Any other importer would have "go test ./..." compile the largest package twice.
+// The GPU's tests of it are behind their tag.
+func TestOnlyEnginesAreTestedWithConformance(t *testing.T) {
+	for from, imports := range readGraph(t) {
+		if slices.Contains(imports, "conformance") && from != "conformance"+testsSuffix && from != "cuda"+testsSuffix {
+			t.Errorf("%s imports conformance; use internal/resourcetest or internal/alloctest", from)
 		}
 	}
 }
