@@ -8,7 +8,7 @@ import (
 	"github.com/voxtree/voxtree/internal/backend"
 )
 
-// MaxTileVoxels, 2³², is the most voxels under active tiles that the input of an
+// MaxTileVoxels is 2³², the most voxels under active tiles that the input of an
 // operator or a query may have, summed over a batch. Beyond it the error matches
 // errors.ErrUnsupported. One active tile of the root has 2³⁶.
 const MaxTileVoxels = backend.MaxTileVoxels

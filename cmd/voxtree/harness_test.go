@@ -140,7 +140,7 @@ func must(t testing.TB, err error) {
 
 func equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmp.AllowUnexported(operatorSummary{})); diff != "" {
+	if diff := cmp.Diff(want, got, cmp.AllowUnexported(operatorSummary{}), cmpopts.EquateEmpty(), cmp.AllowUnexported(operatorSummary{})); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
