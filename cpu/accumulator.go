@@ -69,11 +69,9 @@ func (c *accumulator) Add(call *backend.Call, points backend.Points, m *layout.M
 	reader := j.newPointReader(points)
 	err = j.each(points.XYZ.Rows, grainPoints, func(worker, from, to int) error {
 		w := &workers[worker]
-		return reader.read(w, from, to, m, func() error {
-			return reader.words(w, func() error {
-				j.path.Split(&w.Block, c.hasher)
-				return post.send(worker, &w.Block)
-			})
+		return reader.words(w, rowRange{from, to, m}, func() error {
+			j.path.Split(&w.Block, c.hasher)
+			return post.send(worker, &w.Block)
 		})
 	})
 	if err == nil {

@@ -17,14 +17,17 @@ func setWholeLeaf(mask *layout.Mask) {
 	}
 }
 
-// leaves calls use with blocks that have a voxel in each leaf that the
-// footprints of w's voxels touch, and in no other.
-func (r *pointReader) leaves(w *worker, use func() error) error {
+// leaves calls use with blocks in w that have a voxel in each leaf that the
+// footprints of the rows touch, and in no other.
+func (r *pointReader) leaves(w *worker, rows rowRange, use func() error) error {
 	if r.points.Footprint != backend.NearestEight {
-		w.merge(r.path.MergeLeaves)
-		return use()
+		useFolded := func() error {
+			w.fold(r.path.FoldLeaves)
+			return use()
+		}
+		return r.read(w, rows, useFolded, func(*kernel.Block) error { return w.pass(r.path.MergeLeaves, useFolded) })
 	}
-	return r.eachSquare(w, func() error {
+	return r.eachSquare(w, rows, func() error {
 		if err := use(); err != nil {
 			return err
 		}
@@ -33,18 +36,16 @@ func (r *pointReader) leaves(w *worker, use func() error) error {
 			w.Flags[i/64] |= uint64((x&7+1)>>3) << (i % 64)
 			w.X[i]++
 		}
-		if r.path.Keep(&w.Block); w.N == 0 {
-			return nil
-		}
-		return use()
+		r.path.Keep(&w.Block)
+		return w.flush(use)
 	})
 }
 
-// words calls use with blocks whose Bits are the footprints of w's voxels.
-func (r *pointReader) words(w *worker, use func() error) error {
+// words calls use with blocks in w whose Bits are the footprints of the rows.
+func (r *pointReader) words(w *worker, rows rowRange, use func() error) error {
 	switch r.points.Footprint {
 	case backend.NearestEight:
-		return r.eachSquare(w, func() error {
+		return r.eachSquare(w, rows, func() error {
 			if err := use(); err != nil {
 				return err
 			}
@@ -54,47 +55,53 @@ func (r *pointReader) words(w *worker, use func() error) error {
 			return use()
 		})
 	case backend.WholeLeaf:
-		w.merge(r.path.MergeLeaves)
-		fill(w.Bits[:w.N], wholeLeaf)
+		return r.leaves(w, rows, func() error {
+			fill(w.Bits[:w.N], wholeLeaf)
+			return use()
+		})
 	default:
-		r.path.VoxelBits(&w.Block)
-		w.merge(r.path.MergeWords)
+		useFolded := func() error {
+			w.fold(r.path.FoldWords)
+			return use()
+		}
+		return r.read(w, rows, useFolded, func(b *kernel.Block) error {
+			r.path.VoxelBits(b)
+			return w.pass(r.path.MergeWords, useFolded)
+		})
 	}
-	return use()
 }
 
 // eachSquare replaces each voxel by the square of four from it to y+1 and z+1,
 // which is mostly bits of one word, and calls use for each block of those.
-func (r *pointReader) eachSquare(w *worker, use func() error) error {
-	xs, ys, zs, n := w.X, w.Y, w.Z, w.N
-	for i := 0; i < n; {
-		for w.N = 0; i < n && w.N <= kernel.BlockSize-4; i++ {
-			x, y, z := xs[i], ys[i], zs[i]
-			// Bits beyond the leaf drop out of these.
-			alongZ, alongY := uint64(uint8(3<<(z&7))), uint64(0x101)<<(y&7*8)
-			w.add(x, y, z, alongY*alongZ)
-			if z&7 == 7 {
-				w.add(x, y, z+1, alongY)
+func (r *pointReader) eachSquare(w *worker, rows rowRange, use func() error) error {
+	return r.read(w, rows, use, func(b *kernel.Block) error {
+		xs, ys, zs, n := b.X, b.Y, b.Z, b.N
+		for i := 0; i < n; {
+			b = w.inlet()
+			for b.N = 0; i < n && b.N <= kernel.BlockSize-4; i++ {
+				addSquare(b, xs[i], ys[i], zs[i])
 			}
-			if y&7 == 7 {
-				w.add(x, y+1, z, alongZ)
-				if z&7 == 7 {
-					w.add(x, y+1, z+1, 1)
-				}
+			if err := w.pass(r.path.MergeWords, use); err != nil {
+				return err
 			}
 		}
-		w.merge(r.path.MergeWords)
-		if err := use(); err != nil {
-			return err
-		}
-	}
-	return nil
+		return nil
+	})
 }
 
-func (w *worker) add(x, y, z int32, bits uint64) {
-	i := uint(w.N) % kernel.BlockSize
-	w.X[i], w.Y[i], w.Z[i], w.Bits[i] = x, y, z, bits
-	w.N++
+func addSquare(b *kernel.Block, x, y, z int32) {
+	// Bits beyond the leaf drop out of these.
+	alongZ, alongY := uint64(uint8(3<<(z&7))), uint64(0x101)<<(y&7*8)
+	b.Add(x, y, z, alongY*alongZ)
+	if z&7 == 7 {
+		b.Add(x, y, z+1, alongY)
+	}
+	if y&7 == 7 {
+		b.Add(x, y+1, z, alongZ)
+		if z&7 == 7 {
+			b.Add(x, y+1, z+1, 1)
+		}
+	}
 }
 
 // unflagLastVoxels clears the flag of each voxel that has no next one on some axis.

@@ -73,11 +73,16 @@ func wantVoxels(t *testing.T, grid []byte, xyz []int32) {
 	}
 }
 
-// mixedInput has an ordered part, a shuffled part, and the corners of int32.
+// mixedInput has a shuffled part, an ordered part that is rough and now and then
+// shuffled too, and the corners of int32.
 func mixedInput() []int32 {
-	xyz := generate("frame", 30_000)
+	xyz, r := generate("frame", 30_000), rand.New(rand.NewPCG(1, 2))
 	for i := range int32(30_000) {
-		xyz = append(xyz, i/300-50, i%300/2, i%3+i/1000)
+		x := i/300 - 50
+		if i%7000 > 6500 {
+			x = r.Int32N(100)
+		}
+		xyz = append(xyz, x, i%300/2, r.Int32N(3)+i/1000)
 	}
 	return append(xyz, math.MinInt32, math.MaxInt32, 0, math.MaxInt32, math.MinInt32, math.MinInt32)
 }

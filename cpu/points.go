@@ -36,8 +36,8 @@ func (j job) newPointSource(points backend.Points, offsets []int, headers []layo
 func (p *pointSource) marks() int { return p.offsets[len(p.headers)] - p.offsets[0] }
 
 func (p *pointSource) mark(t *topology) error {
-	err := p.eachBlock(func(w *worker, grid int) error {
-		return p.reader.leaves(w, func() error { return t.mark(w, grid) })
+	err := p.eachRange(func(w *worker, grid int, rows rowRange) error {
+		return p.reader.leaves(w, rows, func() error { return t.mark(w, grid) })
 	})
 	p.skipped = totalSkipped(p.workers)
 	return err
@@ -53,8 +53,8 @@ func (p *pointSource) fill(a *assembly) error {
 			return nil
 		})
 	}
-	return p.eachBlock(func(w *worker, grid int) error {
-		return p.reader.words(w, func() error {
+	return p.eachRange(func(w *worker, grid int, rows rowRange) error {
+		return p.reader.words(w, rows, func() error {
 			leaves, err := a.findLeaves(&w.Block, grid)
 			if err == nil {
 				w.noteChanges(p.path.SetBits(&w.Block, leaves, w.mostlyNew))
@@ -64,11 +64,10 @@ func (p *pointSource) fill(a *assembly) error {
 	})
 }
 
-// eachBlock passes on the voxels of the points. No block spans two grids.
-func (p *pointSource) eachBlock(use func(w *worker, grid int) error) error {
+// eachRange shares out the rows. No range spans two grids.
+func (p *pointSource) eachRange(use func(w *worker, grid int, rows rowRange) error) error {
 	return p.eachSpan(p.offsets, grainPoints, func(worker, grid, from, to int) error {
-		w := &p.workers[worker]
-		return p.reader.read(w, from, to, p.mapOf(grid), func() error { return use(w, grid) })
+		return use(&p.workers[worker], grid, rowRange{from, to, p.mapOf(grid)})
 	})
 }
 

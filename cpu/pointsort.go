@@ -124,7 +124,7 @@ func (s *pointSort) eachChunk(body func(w *worker, from, to int, places []uint32
 func (s *pointSort) findKeys(a *assembly, w *worker, from, to int, counts []uint32) error {
 	for b, shift := &w.Block, uint(s.shift)&31; from < to; from += kernel.BlockSize {
 		n := min(to-from, kernel.BlockSize)
-		if err := s.reader.readBlock(w, from, n, s.mapOf(0)); err != nil {
+		if err := s.reader.readBlock(b, from, n, s.mapOf(0), &w.skipped); err != nil {
 			return err
 		}
 		leaves, slots, kept := s.order[from:][:n], s.slots[from:][:n], b.Flags

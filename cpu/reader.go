@@ -25,19 +25,27 @@ func (j job) newPointReader(points backend.Points) pointReader {
 	}
 }
 
-// read puts the voxels of rows [from, to) in w, a block at a time, and calls use
-// for each block that is not empty.
-func (r *pointReader) read(w *worker, from, to int, m *layout.Map, use func() error) error {
-	for ; from < to; from += kernel.BlockSize {
-		err := r.readBlock(w, from, min(to-from, kernel.BlockSize), m)
-		if err == nil && w.N > 0 {
-			err = use()
+// rowRange is rows [from, to), and the map that bins them.
+type rowRange struct {
+	from, to int
+	m        *layout.Map
+}
+
+// read puts the voxels of some rows in w's inlet, a block at a time, and calls
+// pass for each block that is not empty. At the end it flushes w to use.
+func (r *pointReader) read(w *worker, rows rowRange, use func() error, pass func(*kernel.Block) error) error {
+	w.N = 0
+	for from := rows.from; from < rows.to; from += kernel.BlockSize {
+		b := w.inlet()
+		err := r.readBlock(b, from, min(rows.to-from, kernel.BlockSize), rows.m, &w.skipped)
+		if err == nil && b.N > 0 {
+			err = pass(b)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return nil
+	return w.flush(use)
 }
 
 // bin fills b with the voxels of n rows, and flags the rows that have one.
@@ -60,8 +68,7 @@ func (r *pointReader) bin(b *kernel.Block, from, n int, m *layout.Map) {
 	}
 }
 
-func (r *pointReader) readBlock(w *worker, from, n int, m *layout.Map) error {
-	b := &w.Block
+func (r *pointReader) readBlock(b *kernel.Block, from, n int, m *layout.Map, skipped *backend.Skipped) error {
 	if r.bin(b, from, n, m); len(r.mask) == 0 && r.points.XYZ.Scalar == backend.Int32 {
 		return nil
 	}
@@ -72,7 +79,7 @@ func (r *pointReader) readBlock(w *worker, from, n int, m *layout.Map) error {
 		b.Flags[word] &= wanted
 	}
 	for i := range layout.SetSlots(bad[:]) {
-		if !r.skip(from+i, &w.skipped) {
+		if !r.skip(from+i, skipped) {
 			return &backend.BadPointError{Row: from + i}
 		}
 	}

@@ -16,7 +16,8 @@ func BenchmarkBlock(b *testing.B) {
 	}
 	source, hasher, m := walk(r, BlockSize), NewHasher(layout.LowerShift), &testMaps[1]
 	// Aligned as the backend's blocks are.
-	block := &make([]Block, 8)[0]
+	blocks := make([]Block, 8)
+	block, runs := &blocks[0], &blocks[1]
 	for _, loop := range []struct {
 		name string
 		run  func(*Path)
@@ -27,6 +28,8 @@ func BenchmarkBlock(b *testing.B) {
 		{"BinFloat64", func(p *Path) { p.BinFloat64(block, Rows{bytesOf(wide), 24}, BlockSize, m, Nearest) }},
 		{"FlagStarts", func(p *Path) { p.flagStarts(block, leafBits) }},
 		{"Keep", func(p *Path) { p.keep(block) }},
+		{"MergeLeaves", func(p *Path) { runs.N = 0; p.MergeLeaves(runs, block, 0) }},
+		{"MergeWords", func(p *Path) { runs.N = 0; p.MergeWords(runs, block, 0) }},
 		{"VoxelBits", func(p *Path) { p.VoxelBits(block) }},
 		{"Split", func(p *Path) { p.Split(block, hasher) }},
 	} {

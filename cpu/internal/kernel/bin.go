@@ -16,6 +16,12 @@ type Rows struct {
 
 func (r Rows) start() unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(r.Bytes)) }
 
+// expect notes where the block after the next begins. Loading alone prefetches
+// in too short a burst to keep the memory busy, so merging does its share.
+func (b *Block) expect(rows Rows) {
+	b.upcoming, b.pitch = uint64(uintptr(rows.start()))+2*BlockSize*uint64(rows.Pitch), uint64(rows.Pitch)
+}
+
 // LoadInt32 fills b with the first n rows.
 func (p *Path) LoadInt32(b *Block, rows Rows, n int) {
 	// Vector loops load 16 bytes of each row, which the very last may not have.
@@ -23,6 +29,7 @@ func (p *Path) LoadInt32(b *Block, rows Rows, n int) {
 	for bulk > 0 && (bulk-1)*rows.Pitch+16 > len(rows.Bytes) {
 		bulk -= widest
 	}
+	b.expect(rows)
 	if b.N = n; bulk > 0 {
 		p.load32(b, rows.start(), rows.Pitch, bulk)
 	}
@@ -46,6 +53,7 @@ func (p *Path) BinFloat32(b *Block, rows Rows, n int, m *layout.Map, bias float3
 // BinFloat64 is BinFloat32 for Map.ToIndex64.
 func (p *Path) BinFloat64(b *Block, rows Rows, n int, m *layout.Map, bias float64) {
 	b.N = n
+	b.expect(rows)
 	clear(b.Flags[:])
 	bulk := n &^ (widest - 1)
 	if bulk > 0 {

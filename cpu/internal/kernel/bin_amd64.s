@@ -166,6 +166,44 @@ DATA thirds<>+0(SB)/8, $0x15120f0c09060300
 DATA thirds<>+8(SB)/8, $0x2d2a2724211e1b18
 GLOBL thirds<>(SB), RODATA|NOPTR, $16
 
+// GATHER_AXIS stores an axis of the eight packed rows in Y0 to Y2. Its elements lie
+// in lanes that differ, so two blends bring them together and index sorts them.
+#define GATHER_AXIS(fromSecond, fromThird, index, column) \
+	VPBLENDD $fromSecond, Y1, Y0, Y3; \
+	VPBLENDD $fromThird, Y2, Y3, Y3;  \
+	VPERMD   Y3, index, Y3;           \
+	VMOVDQU  Y3, (column)(DI)(AX*4)
+
+#define EIGHT_PACKED(row) \
+	VMOVDQU (12*row)(SI), Y0;                   \
+	VMOVDQU (12*row+32)(SI), Y1;                \
+	VMOVDQU (12*row+64)(SI), Y2;                \
+	GATHER_AXIS(0x92, 0x24, Y6, Block_X+4*row); \
+	GATHER_AXIS(0x24, 0x49, Y7, Block_Y+4*row); \
+	GATHER_AXIS(0x49, 0x92, Y8, Block_Z+4*row)
+
+// func loadPacked32AVX2(b *Block, rows unsafe.Pointer, n int)
+TEXT ·loadPacked32AVX2(SB), NOSPLIT, $0-24
+	MOVQ      b+0(FP), DI
+	MOVQ      rows+8(FP), SI
+	MOVQ      n+16(FP), CX
+	VPMOVZXBD thirds<>(SB), Y6
+	SPLAT32(1, X0, Y0)
+	VPADDD    Y0, Y6, Y7
+	VPADDD    Y0, Y7, Y8
+	XORL      AX, AX
+
+loop:
+	PREFETCHT0 (12*const_BlockSize)(SI)
+	PREFETCHT0 (12*const_BlockSize+64)(SI)
+	PREFETCHT0 (12*const_BlockSize+128)(SI)
+	EIGHT_PACKED(0)
+	EIGHT_PACKED(8)
+	ADDQ       $192, SI
+	NEXT(16, loop)
+	VZEROUPPER
+	RET
+
 // COLUMN picks the elements at index from Z3, Z4 and Z5. The lanes in k are those of Z5.
 #define COLUMN(permute2, permute, index, k, to) \
 	VMOVDQA64 Z3, to;        \

@@ -21,13 +21,18 @@ const BlockSize = 256
 // the next multiple of it, so a Block's arrays are unspecified from N on.
 const widest = 16
 
+// group is the number of voxels in a round of an AVX2 loop.
+const group = 8
+
 // Block is a list of voxels, an array for each of their attributes. It holds no
 // pointers and needs no initialising. Its size is a whole number of cache lines.
 type Block struct {
 	N int
 	// Flags has a bit for each voxel, with which one loop tells Keep what to keep.
 	Flags [BlockSize / 64]uint64
-	_     [64 - (8+BlockSize/8)%64]byte
+	// Merging prefetches rows from this address on. It is only a hint: any value will do.
+	upcoming, pitch uint64
+	_               [64 - (24+BlockSize/8)%64]byte
 
 	X, Y, Z [BlockSize]int32
 	// Split sets Hash, and the Slot of each voxel's leaf in its lower node.
@@ -44,10 +49,25 @@ func (b *Block) Voxel(i int) layout.Coord { return layout.Coord{b.X[i], b.Y[i], 
 // SetVoxel replaces voxel i.
 func (b *Block) SetVoxel(i int, c layout.Coord) { b.X[i], b.Y[i], b.Z[i] = c[0], c[1], c[2] }
 
+// Add appends a voxel and its Bits to a block that has room.
+func (b *Block) Add(x, y, z int32, bits uint64) {
+	i := uint(b.N) % BlockSize
+	b.X[i], b.Y[i], b.Z[i], b.Bits[i] = x, y, z, bits
+	b.N++
+}
+
 // FlagAll sets the flags of the N voxels, and clears the others.
 func (b *Block) FlagAll() {
 	for i := range b.Flags {
 		b.Flags[i] = b.inUse(i)
+	}
+}
+
+// padNodes repeats the last Node and Slot to the end of their group, so that a
+// vector loop may follow them.
+func (b *Block) padNodes() {
+	for i := b.N; i%group != 0; i++ {
+		b.Node[i], b.Slot[i] = b.Node[i-1], b.Slot[i-1]
 	}
 }
 
@@ -69,8 +89,11 @@ type Path struct {
 	bin64        func(b *Block, rows unsafe.Pointer, pitch, n int, m *layout.Map, bias float64)
 	keep         func(b *Block)
 	flagStarts   func(b *Block, xBits int32)
+	mergeLeaves  func(to, from *Block, at int) int
+	mergeWords   func(to, from *Block, at int) int
+	flagTurns    func(b *Block, xBits int32)
+	orTurns      func(b *Block)
 	voxelBits    func(b *Block)
-	orRuns       func(b *Block)
 	split        func(b *Block, h Hasher)
 	probeOnce    func(b *Block, t Table, shift uint, grid Entry)
 	findLeaves   func(b *Block, lowers []Ranks) bool
@@ -100,8 +123,11 @@ var portable = Path{
 	},
 	keep:         keep,
 	flagStarts:   flagStarts,
+	mergeLeaves:  mergeLeaves,
+	mergeWords:   mergeWords,
+	flagTurns:    flagTurns,
+	orTurns:      orTurns,
 	voxelBits:    voxelBits,
-	orRuns:       orRuns,
 	split:        split,
 	probeOnce:    probeOnce,
 	findLeaves:   findLeaves,

@@ -152,30 +152,82 @@ func sameLeaf(a, b layout.Coord) bool {
 	return layout.Origin(a, layout.LeafShift) == layout.Origin(b, layout.LeafShift)
 }
 
+func sameWord(a, b layout.Coord) bool { return a[0] == b[0] && sameLeaf(a, b) }
+
+// checkMerge merges a walk into blocks that may have voxels already. Runs are also
+// cut where the kernel stopped for lack of room.
+func checkMerge(t *testing.T, r *rand.Rand, n int, merge func(to, from *Block, at int) int, sameRun func(a, b layout.Coord) bool, withBits bool) {
+	from, to := walk(r, n), walk(r, r.IntN(BlockSize-group+1))
+	voxels, bits := voxelsOf(from), from.Bits
+	for at := 0; at < n; to.N = 0 {
+		firsts, unions := voxelsOf(to), slices.Clone(to.Bits[:to.N])
+		end := merge(to, from, at)
+		if end <= at || end > n || end < n && !to.Full() {
+			t.Fatalf("merging %d voxels from %d stopped at %d, with %d in the block", n, at, end, to.N)
+		}
+		for i := at; i < end; i++ {
+			if i == at || !sameRun(voxels[i], voxels[i-1]) {
+				firsts, unions = append(firsts, voxels[i]), append(unions, 0)
+			}
+			unions[len(unions)-1] |= bits[i]
+		}
+		wantEqual(t, "voxels", voxelsOf(to), firsts)
+		if at = end; withBits {
+			wantEqual(t, "bits", to.Bits[:to.N], unions)
+		}
+	}
+}
+
 func TestMergeLeaves(t *testing.T) {
-	eachPath(t, func(t *testing.T, p *Path, r *rand.Rand, n int) {
-		b := walk(r, n)
-		want := slices.CompactFunc(voxelsOf(b), sameLeaf)
-		p.MergeLeaves(b)
-		wantEqual(t, "voxels", voxelsOf(b), want)
-	})
+	eachPath(t, func(t *testing.T, p *Path, r *rand.Rand, n int) { checkMerge(t, r, n, p.MergeLeaves, sameLeaf, false) })
 }
 
 func TestMergeWords(t *testing.T) {
+	eachPath(t, func(t *testing.T, p *Path, r *rand.Rand, n int) { checkMerge(t, r, n, p.MergeWords, sameWord, true) })
+}
+
+func checkFold(t *testing.T, r *rand.Rand, n int, fold func(*Block), same func(a, b layout.Coord) bool, withBits bool) {
+	b := walk(r, n)
+	for i := 2; i < n; i++ {
+		if r.IntN(3) == 0 {
+			b.SetVoxel(i, b.Voxel(i-2))
+		}
+	}
+	var kept []layout.Coord
+	var unions []uint64
+	places := make([]int, n)
+	for i, c := range voxelsOf(b) {
+		if i >= 2 && same(c, b.Voxel(i-2)) {
+			places[i] = places[i-2]
+		} else {
+			places[i], kept, unions = len(kept), append(kept, c), append(unions, 0)
+		}
+		unions[places[i]] |= b.Bits[i]
+	}
+	fold(b)
+	wantEqual(t, "voxels", voxelsOf(b), kept)
+	if withBits {
+		wantEqual(t, "bits", b.Bits[:b.N], unions)
+	}
+}
+
+func TestFoldLeaves(t *testing.T) {
+	eachPath(t, func(t *testing.T, p *Path, r *rand.Rand, n int) { checkFold(t, r, n, p.FoldLeaves, sameLeaf, false) })
+}
+
+func TestFoldWords(t *testing.T) {
+	eachPath(t, func(t *testing.T, p *Path, r *rand.Rand, n int) { checkFold(t, r, n, p.FoldWords, sameWord, true) })
+}
+
+func TestVoxelBits(t *testing.T) {
 	eachPath(t, func(t *testing.T, p *Path, r *rand.Rand, n int) {
 		b := walk(r, n)
-		var firsts []layout.Coord
-		var unions []uint64
-		for i, c := range voxelsOf(b) {
-			if i == 0 || c[0] != b.X[i-1] || !sameLeaf(c, b.Voxel(i-1)) {
-				firsts, unions = append(firsts, c), append(unions, 0)
-			}
-			unions[len(unions)-1] |= 1 << (layout.LeafSlot(c) % 64)
+		var want []uint64
+		for _, c := range voxelsOf(b) {
+			want = append(want, 1<<(layout.LeafSlot(c)%64))
 		}
 		p.VoxelBits(b)
-		p.MergeWords(b)
-		wantEqual(t, "voxels", voxelsOf(b), firsts)
-		wantEqual(t, "bits", b.Bits[:b.N], unions)
+		wantEqual(t, "bits", b.Bits[:n], want)
 	})
 }
 

@@ -16,27 +16,54 @@ func (p *Path) Keep(b *Block) {
 	}
 }
 
-// MergeLeaves keeps one voxel of each run that lies in one leaf.
-func (p *Path) MergeLeaves(b *Block) {
-	p.flagRuns(b, leafBits)
-	p.Keep(b)
-}
-
 // VoxelBits sets Bits to each voxel's own bit.
 func (p *Path) VoxelBits(b *Block) { p.voxelBits(b) }
 
-// MergeWords keeps one voxel of each run that lies in one word of a leaf's
-// mask, and gives it the Bits of the whole run.
-func (p *Path) MergeWords(b *Block) {
-	p.flagRuns(b, allBits)
-	p.orRuns(b)
+// Full reports whether b has no room for merging to append to it.
+func (b *Block) Full() bool { return b.N > BlockSize-group }
+
+// MergeLeaves appends to a block that is not Full the first voxel of each run of
+// from that lies in one leaf. It starts at voxel at, which is 0 or an earlier
+// result, and returns where it stopped: at from.N, or sooner if to became Full.
+func (p *Path) MergeLeaves(to, from *Block, at int) int {
+	from.pad()
+	return min(p.mergeLeaves(to, from, at), from.N)
+}
+
+// MergeWords is like MergeLeaves for runs that lie in one word of a leaf's mask,
+// and gives each voxel that it appends the Bits of its whole run.
+func (p *Path) MergeWords(to, from *Block, at int) int {
+	from.pad()
+	return min(p.mergeWords(to, from, at), from.N)
+}
+
+// FoldLeaves drops each voxel that lies in the leaf of the last but one. A scan
+// of a rough surface along the face of a leaf has runs on either side in turn.
+func (p *Path) FoldLeaves(b *Block) {
+	p.flagFirstTurns(b, leafBits)
 	p.Keep(b)
 }
 
-func (p *Path) flagRuns(b *Block, xBits int32) {
-	p.flagStarts(b, xBits)
-	b.Flags[0] |= 1
+// FoldWords is like FoldLeaves for words, and gives the Bits of each voxel that
+// it drops to the one that stays for it.
+func (p *Path) FoldWords(b *Block) {
+	p.flagFirstTurns(b, allBits)
+	clear(b.Bits[b.N : (b.N+group-1)&^(group-1)])
+	p.orTurns(b)
+	p.Keep(b)
+}
+
+func (p *Path) flagFirstTurns(b *Block, xBits int32) {
+	p.flagTurns(b, xBits)
+	b.Flags[0] |= 3
 	b.trimFlags()
+}
+
+// pad prolongs the last run to the end of its group.
+func (b *Block) pad() {
+	for i := b.N; i%group != 0; i++ {
+		b.X[i], b.Y[i], b.Z[i], b.Bits[i] = b.X[i-1], b.Y[i-1], b.Z[i-1], 0
+	}
 }
 
 func keep(b *Block) {
@@ -47,19 +74,25 @@ func keep(b *Block) {
 	}
 }
 
-// flagStarts flags each voxel that differs from the one before it in the xBits
-// of x, or in the leafBits of y or z. The first flag is unspecified.
-func flagStarts(b *Block, xBits int32) {
-	var x, y, z int32
-	for word := 0; 64*word < b.N; word++ {
+func flagStarts(b *Block, xBits int32) { flagChanges(b, xBits, 1) }
+func flagTurns(b *Block, xBits int32)  { flagChanges(b, xBits, 2) }
+
+// flagChanges flags each voxel that is apart from the one so many places before
+// it. The flags of those that have none are unspecified.
+func flagChanges(b *Block, xBits int32, back uint) {
+	for word := uint(0); 64*word < uint(b.N); word++ {
 		var flags uint64
 		for i := 64 * word; i < 64*word+64; i++ {
-			difference := uint32((b.X[i]^x)&xBits | ((b.Y[i]^y)|(b.Z[i]^z))&leafBits)
-			flags = flags>>1 | -uint64(difference)&(1<<63)
-			x, y, z = b.X[i], b.Y[i], b.Z[i]
+			flags = flags>>1 | b.apart(i, i-back, xBits)<<63
 		}
 		b.Flags[word] = flags
 	}
+}
+
+// apart is 1 if two voxels differ in the xBits of x, or in the leafBits of y or z, and else 0.
+func (b *Block) apart(i, k uint, xBits int32) uint64 {
+	i, k = i%BlockSize, k%BlockSize
+	return -uint64(uint32((b.X[i]^b.X[k])&xBits|((b.Y[i]^b.Y[k])|(b.Z[i]^b.Z[k]))&leafBits)) >> 63
 }
 
 func voxelBits(b *Block) {
@@ -68,15 +101,34 @@ func voxelBits(b *Block) {
 	}
 }
 
-// orRuns sets Bits[r] to the union of run r. Runs are short and of random
-// length, so a branch at their ends would be mispredicted.
-func orRuns(b *Block) {
-	var union uint64
-	run := -1
-	for i, voxel := range b.Bits[:b.N] {
+func mergeLeaves(to, from *Block, at int) int { return mergeRuns(to, from, at, leafBits) }
+func mergeWords(to, from *Block, at int) int  { return mergeRuns(to, from, at, allBits) }
+
+// mergeRuns has no branch at the ends of runs: they are short and of random
+// length, so it would be mispredicted.
+func mergeRuns(to, from *Block, at int, xBits int32) int {
+	union, first, n := uint64(0), uint64(1), uint(to.N)
+	for ; at < from.N && n <= BlockSize-group; at += group {
+		for k := range uint(group) {
+			i, next := (uint(at)+k)%BlockSize, n%BlockSize
+			starts := from.apart(i, i-1, xBits) | first
+			to.X[next], to.Y[next], to.Z[next] = from.X[i], from.Y[i], from.Z[i]
+			union, first, n = union&(starts-1)|from.Bits[i], 0, n+uint(starts)
+			to.Bits[(n-1)%BlockSize] = union
+		}
+	}
+	to.N = int(n)
+	return at
+}
+
+// orTurns packs the Bits of the flagged voxels, each with those of every second
+// voxel after it, up to the next of them that is flagged.
+func orTurns(b *Block) {
+	var union, otherUnion, place, otherPlace, n uint64
+	for i, bits := range b.Bits[:b.N] {
 		starts := b.Flags[i>>6] >> (i & 63) & 1
-		run += int(starts)
-		union = union&(starts-1) | voxel
-		b.Bits[run] = union
+		union, place, n = union&(starts-1)|bits, place&(starts-1)|n&-starts, n+starts
+		b.Bits[place%BlockSize] = union
+		union, otherUnion, place, otherPlace = otherUnion, union, otherPlace, place
 	}
 }

@@ -23,6 +23,7 @@ func InSlabs[T any](slabs []*T, id uint32) *T {
 
 // MarkLeaves is like SetBits, for the bit of each voxel's Slot in the mask whose id is its Node.
 func (p *Path) MarkLeaves(b *Block, slabs []*ChildMask, mostlyNew bool) int {
+	b.padNodes()
 	return p.markLeaves(b, slabs, mostlyNew)
 }
 

@@ -23,109 +23,141 @@ next:
 #define PREFETCHW_DX BYTE $0x0f; BYTE $0x0d; BYTE $0x0a
 #define PREFETCH_DX  PREFETCHT0 (DX)
 
-// Both functions below OR bits into words all over memory. They ask for the word of
-// voxel AX, and note its address on the stack, while they set that of voxel BX.
+// Both functions below OR bits into words all over memory. They list the words'
+// addresses on the stack. Then they ask for each word AHEAD voxels before they set it.
 #define AHEAD 32
 
-#define LEAF_WORD \
-	MOVL   Block_Node(DI)(AX*4), DX;     \
-	MOVL   Block_X(DI)(AX*4), R8;        \
-	IMUL3Q $const_leafSize, DX, DX;      \
-	ANDL   $7, R8;                       \
-	ADDQ   SI, DX;                       \
-	LEAQ   const_leafMask(DX)(R8*8), DX; \
-	MOVQ   DX, (SP)(AX*8)
+#define LEAF_BITS(i) MOVQ (Block_Bits+8*i)(DI)(AX*8), R9
 
-#define LEAF_BITS MOVQ Block_Bits(DI)(BX*8), R9
-
-// The place in a slab and the slot together fill 32 bits.
-#define LOWER_WORD \
-	MOVL Block_Node(DI)(AX*4), DX;    \
-	MOVL Block_Slot(DI)(AX*4), R8;    \
-	MOVL DX, R9;                      \
-	SHRL $const_SlabBits, DX;         \
-	SHLL $(32-const_SlabBits), R9;    \
-	ORL  R8, R9;                      \
-	SHRL $6, R9;                      \
-	MOVQ (SI)(DX*8), DX;              \
-	LEAQ (DX)(R9*8), DX;              \
-	MOVQ DX, (SP)(AX*8)
-
-#define LOWER_BITS \
-	MOVL  Block_Slot(DI)(BX*4), R9; \
+#define LOWER_BITS(i) \
+	MOVL  (Block_Slot+4*i)(DI)(AX*4), R9; \
 	SHLXQ R9, R11, R9
 
 // The setters count the words that change in R10. Where many do, a branch on
 // each would be mispredicted, and a line fetched for reading would have to be
 // fetched again. Where few do, the lines stay shared between cores.
-#define SET_ALWAYS \
-	MOVQ  (SP)(BX*8), DX; \
-	MOVQ  (DX), R8;       \
-	ANDNQ R9, R8, R8;     \
-	CMPQ  R8, $1;         \
-	SBBQ  $-1, R10;       \
+#define SET_ALWAYS(i) \
+	MOVQ  (8*i)(SP)(AX*8), DX; \
+	MOVQ  (DX), R8;            \
+	ANDNQ R9, R8, R8;          \
+	CMPQ  R8, $1;              \
+	SBBQ  $-1, R10;            \
 	LOCK; ORQ R9, (DX)
 
-#define SET_IF_NEW \
-	MOVQ  (SP)(BX*8), DX; \
-	MOVQ  (DX), R8;       \
-	ANDNQ R9, R8, R8;     \
-	JZ    4(PC);          \
-	INCQ  R10;            \
+#define SET_IF_NEW(i) \
+	MOVQ  (8*i)(SP)(AX*8), DX; \
+	MOVQ  (DX), R8;            \
+	ANDNQ R9, R8, R8;          \
+	JZ    4(PC);               \
+	INCQ  R10;                 \
 	LOCK; ORQ R9, (DX)
 
-#define PIPELINE(word, prefetch, bits, set, lead, both, rest) \
-	XORL AX, AX;     \
-	XORL BX, BX;     \
-	XORL R10, R10;   \
-lead:                \
-	word; prefetch;  \
-	INCQ AX;         \
-	CMPQ AX, CX;     \
-	JGE  rest;       \
-	CMPQ AX, $AHEAD; \
-	JLT  lead;       \
-both:                \
-	word; prefetch;  \
-	bits; set;       \
-	INCQ BX;         \
-	NEXT(1, both);   \
-rest:                \
-	bits; set;       \
-	INCQ BX;         \
-	CMPQ BX, CX;     \
-	JLT  rest
+#define STEP(i, prefetch, bits, set) \
+	MOVQ (8*(AHEAD+i))(SP)(AX*8), DX; \
+	prefetch; bits(i); set(i)
 
-// SET_ALL picks the setter by the zero flag.
-#define SET_ALL(word, bits) \
-	JEQ few;                                                                    \
-	PIPELINE(word, PREFETCHW_DX, bits, SET_ALWAYS, leadMany, bothMany, restMany); \
-	JMP done;                                                                   \
-few:                                                                            \
-	PIPELINE(word, PREFETCH_DX, bits, SET_IF_NEW, leadFew, bothFew, restFew);   \
+#define PIPELINE(prefetch, bits, set, lead, both, rest) \
+lead:                             \
+	MOVQ (SP)(AX*8), DX;          \
+	prefetch;                     \
+	INCQ AX;                      \
+	CMPQ AX, R12;                 \
+	JLT  lead;                    \
+	XORL AX, AX;                  \
+	TESTQ BX, BX;                 \
+	JLE  rest;                    \
+both:                             \
+	STEP(0, prefetch, bits, set); \
+	STEP(1, prefetch, bits, set); \
+	STEP(2, prefetch, bits, set); \
+	STEP(3, prefetch, bits, set); \
+	ADDQ $4, AX;                  \
+	CMPQ AX, BX;                  \
+	JLT  both;                    \
+rest:                             \
+	bits(0); set(0);              \
+	NEXT(1, rest)
+
+// SET_ALL picks the setter by mostlyNew in R13. R12 is the voxels in the lead, and BX those after it.
+#define SET_ALL(bits) \
+	VZEROUPPER;                                                           \
+	XORL    AX, AX;                                                       \
+	XORL    R10, R10;                                                     \
+	MOVL    $AHEAD, R12;                                                  \
+	CMPQ    CX, R12;                                                      \
+	CMOVQLT CX, R12;                                                      \
+	LEAQ    -AHEAD(CX), BX;                                               \
+	TESTL   R13, R13;                                                     \
+	JEQ     few;                                                          \
+	PIPELINE(PREFETCHW_DX, bits, SET_ALWAYS, leadMany, bothMany, restMany); \
+	JMP     done;                                                         \
+few:                                                                      \
+	PIPELINE(PREFETCH_DX, bits, SET_IF_NEW, leadFew, bothFew, restFew);   \
 done:
 
-// func setBitsAsm(b *Block, leaves []layout.Leaf, mostlyNew bool) int
-TEXT ·setBitsAsm(SB), 0, $2048-48 // an address for each of BlockSize voxels
+// func setBitsAVX2(b *Block, leaves []layout.Leaf, mostlyNew bool) int
+TEXT ·setBitsAVX2(SB), 0, $2048-48 // an address for each of BlockSize voxels
 	NO_LOCAL_POINTERS
-	MOVQ b+0(FP), DI
-	MOVQ leaves_base+8(FP), SI
-	MOVQ Block_N(DI), CX
-	CMPB mostlyNew+32(FP), $0
-	SET_ALL(LEAF_WORD, LEAF_BITS)
-	MOVQ R10, ret+40(FP)
+	MOVQ         b+0(FP), DI
+	MOVQ         Block_N(DI), CX
+	SPLAT64(const_leafMask, X8, Y8)
+	VPBROADCASTQ leaves_base+8(FP), Y0
+	VPADDQ       Y0, Y8, Y8
+	SPLAT64(const_leafSize, X9, Y9)
+	SPLAT64(7, X10, Y10)
+	XORL         AX, AX
+
+list:
+	VPMOVZXDQ Block_Node(DI)(AX*4), Y0
+	VPMOVZXDQ Block_X(DI)(AX*4), Y1
+	VPMULUDQ  Y9, Y0, Y0
+	VPAND     Y10, Y1, Y1
+	VPSLLQ    $3, Y1, Y1
+	VPADDQ    Y8, Y0, Y0
+	VPADDQ    Y1, Y0, Y0
+	VMOVDQU   Y0, (SP)(AX*8)
+	NEXT(4, list)
+	MOVBLZX   mostlyNew+32(FP), R13
+	SET_ALL(LEAF_BITS)
+	MOVQ      R10, ret+40(FP)
 	RET
 
-// func markLeavesAsm(b *Block, slabs []*ChildMask, mostlyNew bool) int
-TEXT ·markLeavesAsm(SB), 0, $2048-48
+// SLAB loads the start of the slab of voxel i into each quarter of y.
+#define SLAB(i, y) \
+	MOVL         (Block_Node+4*i)(DI)(AX*4), DX; \
+	SHRL         $const_SlabBits, DX;            \
+	VPBROADCASTQ (SI)(DX*8), y
+
+// func markLeavesAVX2(b *Block, slabs []*ChildMask, mostlyNew bool) int
+TEXT ·markLeavesAVX2(SB), 0, $2048-48
 	NO_LOCAL_POINTERS
 	MOVQ b+0(FP), DI
 	MOVQ slabs_base+8(FP), SI
 	MOVQ Block_N(DI), CX
 	MOVL $1, R11
-	CMPB mostlyNew+32(FP), $0
-	SET_ALL(LOWER_WORD, LOWER_BITS)
-	MOVQ R10, ret+40(FP)
+	XORL AX, AX
+
+	// The place in a slab and the slot together fill 32 bits.
+list:
+	VMOVDQU   Block_Node(DI)(AX*4), X0
+	VPSLLD    $(32-const_SlabBits), X0, X0
+	VPOR      Block_Slot(DI)(AX*4), X0, X0
+	VPSRLD    $6, X0, X0
+	VPSLLD    $3, X0, X0
+	VPMOVZXDQ X0, Y0
+	SLAB(0, Y1)
+	SLAB(1, Y2)
+	SLAB(2, Y3)
+	SLAB(3, Y4)
+	VPBLENDD  $0x0c, Y2, Y1, Y1
+	VPBLENDD  $0xc0, Y4, Y3, Y3
+	VPBLENDD  $0xf0, Y3, Y1, Y1
+	VPADDQ    Y1, Y0, Y0
+	VMOVDQU   Y0, (SP)(AX*8)
+	NEXT(4, list)
+	MOVBLZX   mostlyNew+32(FP), R13
+	SET_ALL(LOWER_BITS)
+	MOVQ      R10, ret+40(FP)
 	RET
 
 // func streamAVX2(table []int64, children []uint64, first, step int64)

@@ -17,18 +17,21 @@ func vectorPaths() []*Path {
 	}
 	avx2 := Path{
 		Name:         "avx2",
-		load32:       load32AVX2,
+		load32:       load32With(loadPacked32AVX2),
 		bin32:        func(b *Block, m *layout.Map, bias float32) { bin32AVX2(b, &m.F32.Inverse, &m.F32.Translation, bias) },
 		bin64:        bin64AnyPitch,
 		keep:         keepAVX2,
 		flagStarts:   flagStartsAVX2,
+		mergeLeaves:  mergeLeavesAVX2,
+		mergeWords:   mergeWordsAVX2,
+		flagTurns:    flagTurnsAVX2,
+		orTurns:      orTurnsAsm,
 		voxelBits:    voxelBitsAVX2,
-		orRuns:       orRunsAsm,
 		split:        splitAVX2,
 		probeOnce:    probeOnceAVX2,
-		findLeaves:   findLeavesAsm,
-		markLeaves:   markLeavesAsm,
-		setBits:      setBitsAsm,
+		findLeaves:   findLeavesAVX2,
+		markLeaves:   markLeavesAVX2,
+		setBits:      setBitsAVX2,
 		stream:       streamAVX2,
 		countVoxels:  countVoxelsAsm,
 		finishLeaves: finishLeavesAVX2,
@@ -48,13 +51,7 @@ func vectorPaths() []*Path {
 	}
 	avx512 := avx2
 	avx512.Name = "avx512"
-	avx512.load32 = func(b *Block, rows unsafe.Pointer, pitch, n int) {
-		if pitch == 3*4 {
-			loadPacked32AVX512(b, rows, n)
-		} else {
-			load32AVX2(b, rows, pitch, n)
-		}
-	}
+	avx512.load32 = load32With(loadPacked32AVX512)
 	avx512.bin32 = func(b *Block, m *layout.Map, bias float32) { bin32AVX512(b, &m.F32.Inverse, &m.F32.Translation, bias) }
 	avx512.bin64 = func(b *Block, rows unsafe.Pointer, pitch, n int, m *layout.Map, bias float64) {
 		if pitch == 3*8 {
@@ -68,12 +65,23 @@ func vectorPaths() []*Path {
 	return []*Path{&avx2, &avx512}
 }
 
+// load32With returns a load32 that has a loop of its own for rows without gaps.
+func load32With(packed func(b *Block, rows unsafe.Pointer, n int)) func(*Block, unsafe.Pointer, int, int) {
+	return func(b *Block, rows unsafe.Pointer, pitch, n int) {
+		if pitch == 3*4 {
+			packed(b, rows, n)
+		} else {
+			load32AVX2(b, rows, pitch, n)
+		}
+	}
+}
+
 func bin64AnyPitch(b *Block, rows unsafe.Pointer, pitch, n int, m *layout.Map, bias float64) {
 	bin64AVX2(b, rows, pitch, n, &m.F64.Inverse, &m.F64.Translation, bias)
 }
 
 // setLanes lists, a byte each, the bits that are set in its index.
-var setLanes = func() (table [256][8]uint8) { //nolint:unused // by keepAVX2
+var setLanes = func() (table [256][8]uint8) { //nolint:unused // by the loops that keep and merge
 	for flags := range table {
 		for i, rest := 0, uint(flags); rest != 0; i, rest = i+1, rest&(rest-1) {
 			table[flags][i] = uint8(bits.TrailingZeros(rest))
@@ -111,20 +119,24 @@ const (
 //go:noescape
 func Prefetch(lines []unsafe.Pointer)
 
-// The Go twin of each of these has its name, less the suffix.
+// The Go twin of each of these has its name, less the suffix and Packed.
 
 func load32AVX2(b *Block, rows unsafe.Pointer, pitch, n int)
+func loadPacked32AVX2(b *Block, rows unsafe.Pointer, n int)
 func bin32AVX2(b *Block, inverse *[9]float32, translation *[3]float32, bias float32)
 func bin64AVX2(b *Block, rows unsafe.Pointer, pitch, n int, inverse *[9]float64, translation *[3]float64, bias float64)
 func keepAVX2(b *Block)
 func flagStartsAVX2(b *Block, xBits int32)
+func mergeLeavesAVX2(to, from *Block, at int) int
+func mergeWordsAVX2(to, from *Block, at int) int
+func flagTurnsAVX2(b *Block, xBits int32)
+func orTurnsAsm(b *Block)
 func voxelBitsAVX2(b *Block)
-func orRunsAsm(b *Block)
 func splitAVX2(b *Block, h Hasher)
 func probeOnceAVX2(b *Block, t Table, shift uint, grid Entry)
-func findLeavesAsm(b *Block, lowers []Ranks) bool
-func markLeavesAsm(b *Block, slabs []*ChildMask, mostlyNew bool) int
-func setBitsAsm(b *Block, leaves []layout.Leaf, mostlyNew bool) int
+func findLeavesAVX2(b *Block, lowers []Ranks) bool
+func markLeavesAVX2(b *Block, slabs []*ChildMask, mostlyNew bool) int
+func setBitsAVX2(b *Block, leaves []layout.Leaf, mostlyNew bool) int
 func streamAVX2(table []int64, children []uint64, first, step int64)
 func countVoxelsAsm(leaves []layout.Leaf) int
 func finishLeavesAVX2(leaves []layout.Leaf, children *ChildMask, origin *layout.Coord, first uint64, box *layout.Box) bool

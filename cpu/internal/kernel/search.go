@@ -32,7 +32,11 @@ type Search struct {
 }
 
 // FlagLeafRuns flags the first voxel of each run that lies in one leaf.
-func (p *Path) FlagLeafRuns(b *Block) { p.flagRuns(b, leafBits) }
+func (p *Path) FlagLeafRuns(b *Block) {
+	p.flagStarts(b, leafBits)
+	b.Flags[0] |= 1
+	b.trimFlags()
+}
 
 // BeginSearch keeps one voxel of each run that lies in one leaf.
 func (p *Path) BeginSearch(s *Search) {

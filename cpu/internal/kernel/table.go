@@ -117,7 +117,10 @@ func (r *Ranks) Set(children *ChildMask, first uint32) {
 
 // FindLeaves replaces each voxel's Node, which counts lowers from 1, by the
 // number of the leaf in its Slot. It reports whether all those leaves exist.
-func (p *Path) FindLeaves(b *Block, lowers []Ranks) bool { return p.findLeaves(b, lowers) }
+func (p *Path) FindLeaves(b *Block, lowers []Ranks) bool {
+	b.padNodes()
+	return p.findLeaves(b, lowers)
+}
 
 func findLeaves(b *Block, lowers []Ranks) bool {
 	var all uint32 = 1 << 31
