@@ -65,6 +65,20 @@ loop:
 	load column(DI)(AX*4), v; \
 	xor  (column-4*back)(DI)(AX*4), v, v
 
+// APART flags in R9 those of the group from voxel AX+i that are apart from the voxel
+// so many places before. It takes xBits in Y8, leafBits in Y9 and 0 in Y10.
+#define APART(i, back) \
+	CHANGE(VMOVDQU, VPXOR, (Block_X+4*i), back, Y0); \
+	CHANGE(VMOVDQU, VPXOR, (Block_Y+4*i), back, Y1); \
+	CHANGE(VMOVDQU, VPXOR, (Block_Z+4*i), back, Y2); \
+	VPAND     Y8, Y0, Y0;                         \
+	VPOR      Y2, Y1, Y1;                         \
+	VPAND     Y9, Y1, Y1;                         \
+	VPOR      Y1, Y0, Y0;                         \
+	VPCMPEQD  Y10, Y0, Y0;                        \
+	VMOVMSKPS Y0, R9;                             \
+	XORL      $0xff, R9
+
 // FLAG_CHANGES takes xBits in Y8.
 #define FLAG_CHANGES(back) \
 	SPLAT32(const_leafBits, X9, Y9);            \
@@ -73,17 +87,8 @@ loop:
 	LEAQ      Block_Flags(DI), SI;              \
 	XORL      AX, AX;                           \
 loop:                                           \
-	CHANGE(VMOVDQU, VPXOR, Block_X, back, Y0);  \
-	CHANGE(VMOVDQU, VPXOR, Block_Y, back, Y1);  \
-	CHANGE(VMOVDQU, VPXOR, Block_Z, back, Y2);  \
-	VPAND     Y8, Y0, Y0;                       \
-	VPOR      Y2, Y1, Y1;                       \
-	VPAND     Y9, Y1, Y1;                       \
-	VPOR      Y1, Y0, Y0;                       \
-	VPCMPEQD  Y10, Y0, Y0;                      \
-	VMOVMSKPS Y0, DX;                           \
-	NOTL      DX;                               \
-	MOVB      DX, (SI);                         \
+	APART(0, back);                             \
+	MOVB      R9, (SI);                         \
 	INCQ      SI;                               \
 	NEXT(8, loop);                              \
 	VZEROUPPER
@@ -169,78 +174,51 @@ loop:
 	VZEROUPPER
 	RET
 
-// Merging appends at BX to the Block at SI. R11 has a flag that makes the first
-// voxel start a run, whatever precedes it, and is 0 after that. R12 prefetches.
-#define BEGIN_MERGE \
-	MOVQ  Block_N(SI), BX;         \
-	MOVQ  Block_N(DI), CX;         \
-	LEAQ  ·setLanes(SB), R10;      \
-	MOVL  $1, R11;                 \
-	MOVQ  Block_pitch(DI), R13;    \
-	MOVQ  R13, R12;                \
-	IMULQ AX, R12;                 \
-	ADDQ  Block_upcoming(DI), R12; \
-	SPLAT32(const_leafBits, X9, Y9); \
-	VPXOR Y10, Y10, Y10
+#define APPEND(column) \
+	VPERMD  column(DI)(AX*4), Y3, Y4; \
+	VMOVDQU Y4, column(SI)(BX*4)
 
-// CHANGES loads a group into Y0 to Y2. It leaves the bits in which each voxel
-// differs from the one before it in Y3 for x, and in Y4 for y and z.
-#define CHANGES \
-	PREFETCHT0 (R12);                         \
-	PREFETCHT0 (R12)(R13*4);                  \
-	LEAQ       (R12)(R13*8), R12;             \
-	VMOVDQU    Block_X(DI)(AX*4), Y0;         \
-	VMOVDQU    Block_Y(DI)(AX*4), Y1;         \
-	VMOVDQU    Block_Z(DI)(AX*4), Y2;         \
-	VPXOR      (Block_X-4)(DI)(AX*4), Y0, Y3; \
-	VPXOR      (Block_Y-4)(DI)(AX*4), Y1, Y4; \
-	VPXOR      (Block_Z-4)(DI)(AX*4), Y2, Y5; \
-	VPOR       Y5, Y4, Y4
-
-// APPEND_STARTS stores the voxels whose lanes in Y3 are not 0, and flags them in DX.
-#define APPEND_STARTS \
-	VPCMPEQD  Y10, Y3, Y3;           \
-	VMOVMSKPS Y3, DX;                \
-	XORL      $0xff, DX;             \
-	ORL       R11, DX;               \
-	XORL      R11, R11;              \
-	VPMOVZXBD (R10)(DX*8), Y3;       \
-	VPERMD    Y0, Y3, Y0;            \
-	VPERMD    Y1, Y3, Y1;            \
-	VPERMD    Y2, Y3, Y2;            \
-	VMOVDQU   Y0, Block_X(SI)(BX*4); \
-	VMOVDQU   Y1, Block_Y(SI)(BX*4); \
-	VMOVDQU   Y2, Block_Z(SI)(BX*4)
-
-#define NEXT_GROUP(loop) \
-	ADDQ $const_group, AX;                   \
-	CMPQ BX, $(const_BlockSize-const_group); \
-	JGT  3(PC);                                   \
-	CMPQ AX, CX;                                  \
-	JLT  loop;                                    \
-	MOVQ BX, Block_N(SI)
-
-// func mergeLeavesAVX2(to, from *Block, at int) int
-TEXT ·mergeLeavesAVX2(SB), NOSPLIT, $0-32
-	MOVQ to+0(FP), SI
-	MOVQ from+8(FP), DI
-	MOVQ at+16(FP), AX
-	BEGIN_MERGE
-
-loop:
-	CHANGES
-	VPOR    Y4, Y3, Y3
-	VPAND   Y9, Y3, Y3
-	APPEND_STARTS
-	POPCNTL DX, DX
-	ADDQ    DX, BX
-	NEXT_GROUP(loop)
-	MOVQ    AX, ret+24(FP)
+// MERGE appends to the Block at SI, from voxel BX on, which advance must move past
+// the voxels flagged in DX. Flags take long to arrive, so they are found a round ahead.
+#define MERGE(xBits, advance) \
+	MOVQ       Block_N(SI), BX;                    \
+	MOVQ       Block_N(DI), CX;                    \
+	LEAQ       ·setLanes(SB), R10;                 \
+	MOVQ       Block_pitch(DI), R13;               \
+	MOVQ       R13, R12;                           \
+	IMULQ      AX, R12;                            \
+	ADDQ       Block_upcoming(DI), R12;            \
+	SPLAT32(xBits, X8, Y8);                        \
+	SPLAT32(const_leafBits, X9, Y9);               \
+	VPXOR      Y10, Y10, Y10;                      \
+	APART(0, 1);                                   \
+	ORL        $1, R9;                             \
+loop:                                              \
+	MOVL       R9, DX;                             \
+	APART(const_group, 1);                         \
+	PREFETCHT0 (R12);                              \
+	PREFETCHT0 (R12)(R13*4);                       \
+	LEAQ       (R12)(R13*8), R12;                  \
+	VPMOVZXBD  (R10)(DX*8), Y3;                    \
+	APPEND(Block_X);                               \
+	APPEND(Block_Y);                               \
+	APPEND(Block_Z);                               \
+	advance;                                       \
+	ADDQ       $const_group, AX;                   \
+	CMPQ       BX, $(const_BlockSize-const_group); \
+	JGT        full;                               \
+	CMPQ       AX, CX;                             \
+	JLT        loop;                               \
+full:                                              \
+	MOVQ       BX, Block_N(SI);                    \
 	VZEROUPPER
-	RET
+
+#define COUNT_RUNS \
+	POPCNTL DX, DX; \
+	ADDQ    DX, BX
 
 // OR_VOXEL adds a voxel to the union in R8 of the last run, or starts the next
-// run, as the lowest flag in DX says.
+// run, as the lowest flag in DX says. R11 is 0.
 #define OR_VOXEL(i) \
 	SHRL    $1, DX;                         \
 	CMOVQCS R11, R8;                        \
@@ -248,29 +226,27 @@ loop:
 	ORQ     (Block_Bits+8*i)(DI)(AX*8), R8; \
 	MOVQ    R8, (Block_Bits-8)(SI)(BX*8)
 
+#define OR_RUNS \
+	OR_VOXEL(0); OR_VOXEL(1); OR_VOXEL(2); OR_VOXEL(3); \
+	OR_VOXEL(4); OR_VOXEL(5); OR_VOXEL(6); OR_VOXEL(7)
+
+// func mergeLeavesAVX2(to, from *Block, at int) int
+TEXT ·mergeLeavesAVX2(SB), NOSPLIT, $0-32
+	MOVQ to+0(FP), SI
+	MOVQ from+8(FP), DI
+	MOVQ at+16(FP), AX
+	MERGE(const_leafBits, COUNT_RUNS)
+	MOVQ AX, ret+24(FP)
+	RET
+
 // func mergeWordsAVX2(to, from *Block, at int) int
 TEXT ·mergeWordsAVX2(SB), NOSPLIT, $0-32
 	MOVQ to+0(FP), SI
 	MOVQ from+8(FP), DI
 	MOVQ at+16(FP), AX
-	BEGIN_MERGE
-
-loop:
-	CHANGES
-	VPAND Y9, Y4, Y4
-	VPOR  Y4, Y3, Y3
-	APPEND_STARTS
-	OR_VOXEL(0)
-	OR_VOXEL(1)
-	OR_VOXEL(2)
-	OR_VOXEL(3)
-	OR_VOXEL(4)
-	OR_VOXEL(5)
-	OR_VOXEL(6)
-	OR_VOXEL(7)
-	NEXT_GROUP(loop)
-	MOVQ  AX, ret+24(FP)
-	VZEROUPPER
+	XORL R11, R11
+	MERGE(const_allBits, OR_RUNS)
+	MOVQ AX, ret+24(FP)
 	RET
 
 // OR_TURN adds a voxel to a union at its place, or starts one at place BX, as
