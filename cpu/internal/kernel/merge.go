@@ -1,6 +1,10 @@
 package kernel
 
-import "github.com/voxtree/voxtree/internal/layout"
+import (
+	"math/bits"
+
+	"github.com/voxtree/voxtree/internal/layout"
+)
 
 // The bits of a coordinate that tell leaves apart, and all of them.
 const (
@@ -25,6 +29,7 @@ func (b *Block) Full() bool { return b.N > BlockSize-group }
 // MergeLeaves appends to a block that is not Full the first voxel of each run of
 // from that lies in one leaf. It starts at voxel at, which is 0 or an earlier
 // result, and returns where it stopped: at from.N, or sooner if to became Full.
+// It may overwrite the Flags of from.
 func (p *Path) MergeLeaves(to, from *Block, at int) int {
 	from.pad()
 	return min(p.mergeLeaves(to, from, at), from.N)
@@ -74,26 +79,33 @@ func keep(b *Block) {
 	}
 }
 
-func flagStarts(b *Block, xBits int32) { flagChanges(b, xBits, 1) }
-func flagTurns(b *Block, xBits int32)  { flagChanges(b, xBits, 2) }
-
-// flagChanges flags each voxel that is apart from the one so many places before
-// it. The flags of those that have none are unspecified.
-func flagChanges(b *Block, xBits int32, back uint) {
-	for word := uint(0); 64*word < uint(b.N); word++ {
+// flagStarts flags each voxel that is apart from the one before it. The first flag is unspecified.
+func flagStarts(b *Block, xBits int32) {
+	var x, y, z int32
+	for word := 0; 64*word < b.N; word++ {
 		var flags uint64
 		for i := 64 * word; i < 64*word+64; i++ {
-			flags = flags>>1 | b.apart(i, i-back, xBits)<<63
+			flags = flags>>1 | apart(b.X[i]^x, b.Y[i]^y, b.Z[i]^z, xBits)
+			x, y, z = b.X[i], b.Y[i], b.Z[i]
 		}
 		b.Flags[word] = flags
 	}
 }
 
-// apart is 1 if two voxels differ in the xBits of x, or in the leafBits of y or z, and else 0.
-func (b *Block) apart(i, k uint, xBits int32) uint64 {
-	i, k = i%BlockSize, k%BlockSize
-	return -uint64(uint32((b.X[i]^b.X[k])&xBits|((b.Y[i]^b.Y[k])|(b.Z[i]^b.Z[k]))&leafBits)) >> 63
+// flagTurns is like flagStarts for the last voxel but one.
+func flagTurns(b *Block, xBits int32) {
+	for word := 0; 64*word < b.N; word++ {
+		var flags uint64
+		for i := max(64*word, 2); i < 64*word+64; i++ {
+			flags = flags>>1 | apart(b.X[i]^b.X[i-2], b.Y[i]^b.Y[i-2], b.Z[i]^b.Z[i-2], xBits)
+		}
+		b.Flags[word] = flags
+	}
 }
+
+// apart takes the bits in which two voxels differ. It returns the top bit if some
+// are among the xBits of x or the leafBits of y or z, and else 0.
+func apart(x, y, z, xBits int32) uint64 { return -uint64(uint32(x&xBits|(y|z)&leafBits)) & (1 << 63) }
 
 func voxelBits(b *Block) {
 	for i := range b.Bits[:b.N] {
@@ -101,33 +113,50 @@ func voxelBits(b *Block) {
 	}
 }
 
-func mergeLeaves(to, from *Block, at int) int { return mergeRuns(to, from, at, leafBits) }
-func mergeWords(to, from *Block, at int) int  { return mergeRuns(to, from, at, allBits) }
+func mergeLeaves(to, from *Block, at int) int { return appendStarts(to, from, at, leafBits) }
 
-// mergeRuns has no branch at the ends of runs: they are short and of random
-// length, so it would be mispredicted.
-func mergeRuns(to, from *Block, at int, xBits int32) int {
-	union, first, n := uint64(0), uint64(1), uint(to.N)
-	for ; at < from.N && n <= BlockSize-group; at += group {
-		for k := range uint(group) {
-			i, next := (uint(at)+k)%BlockSize, n%BlockSize
-			starts := from.apart(i, i-1, xBits) | first
-			to.X[next], to.Y[next], to.Z[next] = from.X[i], from.Y[i], from.Z[i]
-			union, first, n = union&(starts-1)|from.Bits[i], 0, n+uint(starts)
-			to.Bits[(n-1)%BlockSize] = union
-		}
+// Runs are short and of random length, so a branch at their ends would be mispredicted.
+func mergeWords(to, from *Block, at int) int {
+	run := uint64(to.N - 1)
+	end := appendStarts(to, from, at, allBits)
+	var union uint64
+	for i := uint(at); i < uint(end); i++ {
+		starts := from.Flags[i%BlockSize/64] >> (i % 64) & 1
+		run += starts
+		union = union&(starts-1) | from.Bits[i%BlockSize]
+		to.Bits[run%BlockSize] = union
 	}
-	to.N = int(n)
-	return at
+	return end
+}
+
+// appendStarts merges all but the Bits. The Flags of from keep the starts of runs for the next call.
+func appendStarts(to, from *Block, at int, xBits int32) (end int) {
+	if at == 0 {
+		flagStarts(from, xBits)
+		from.trimFlags()
+	}
+	from.Flags[at/64] |= 1 << (at % 64)
+	var taken [len(from.Flags)]uint64
+	n := to.N
+	for end = at; end < from.N && !to.Full(); end += group {
+		starts := from.Flags[end/64] & ((1<<group - 1) << (end % 64))
+		taken[end/64] |= starts
+		to.N += bits.OnesCount64(starts)
+	}
+	for i := range layout.SetSlots(taken[:]) {
+		to.X[n], to.Y[n], to.Z[n] = from.X[i], from.Y[i], from.Z[i]
+		n++
+	}
+	return end
 }
 
 // orTurns packs the Bits of the flagged voxels, each with those of every second
 // voxel after it, up to the next of them that is flagged.
 func orTurns(b *Block) {
 	var union, otherUnion, place, otherPlace, n uint64
-	for i, bits := range b.Bits[:b.N] {
+	for i, own := range b.Bits[:b.N] {
 		starts := b.Flags[i>>6] >> (i & 63) & 1
-		union, place, n = union&(starts-1)|bits, place&(starts-1)|n&-starts, n+starts
+		union, place, n = union&(starts-1)|own, place&(starts-1)|n&-starts, n+starts
 		b.Bits[place%BlockSize] = union
 		union, otherUnion, place, otherPlace = otherUnion, union, otherPlace, place
 	}
