@@ -14,6 +14,7 @@ import (
 
 	"github.com/voxtree/voxtree/alloc"
 	"github.com/voxtree/voxtree/cpu"
+	"github.com/voxtree/voxtree/cuda"
 	"github.com/voxtree/voxtree/format"
 	"github.com/voxtree/voxtree/format/geometry"
 	"github.com/voxtree/voxtree/format/kitti"
@@ -36,6 +37,7 @@ var functions = []any{
 	alloc.Bind, alloc.Callback, alloc.Limit, alloc.NewBuffer, alloc.NewLogger, alloc.NewPool, alloc.NewStats, alloc.NewTracker,
 	alloc.Observe, alloc.StreamOrdered, alloc.Synchronous,
 	cpu.New, cpu.WithResource,
+	cuda.New, cuda.NVTX, cuda.WithHostResource, cuda.WithResource, cuda.WithStaging, cuda.WithStream,
 	grid.Background[uint64], grid.Borrow, grid.BorrowArray, grid.Carry, grid.Into, grid.SharedWith, grid.SkipNonFinite, grid.SkipOutOfRange,
 	grid.ValueAt[uint64], grid.Values[float32], grid.WithBackground, grid.WithFill, grid.WithMask,
 	fusion.LoadOccupancy, fusion.LoadTSDF, fusion.NewOccupancy, fusion.NewTSDF,
@@ -46,8 +48,8 @@ var functions = []any{
 	obj.NewReader, obj.ReadMesh, obj.WriteMesh, ply.NewReader, ply.ReadMesh, ply.WriteMesh, stl.NewReader, stl.ReadMesh,
 }
 
-// notTried matches errors, which only the library makes, test suites, another module, and what needs a GPU.
-var notTried = regexp.MustCompile(`Error$|^(conformance|regions|cuda)\.`)
+// notTried matches errors, which only the library makes, test suites, and another module.
+var notTried = regexp.MustCompile(`Error$|^(conformance|regions)\.`)
 
 var unit = grid.Uniform(1)
 
@@ -74,6 +76,11 @@ var handleMakers = []any{
 	func(s *scene) *grid.RayHits {
 		return must(s.engine().RayVoxels(s.t.Context(), get[*grid.Grid](s), get[*grid.Array](s), get[*grid.Array](s)))
 	},
+
+	// Without a GPU there are only nil ones.
+	func(*scene) *cuda.Device { return nil },
+	func(*scene) *cuda.Stream { return nil },
+	func(*scene) *cuda.DriverPool { return nil },
 
 	func(s *scene) *fusion.TSDF { return must(fusion.NewTSDF(s.engine(), unit)) },
 	func(s *scene) *fusion.Occupancy { return must(fusion.NewOccupancy(s.engine(), unit)) },

@@ -7,6 +7,7 @@
 package cuda
 
 import (
+	"errors"
 	"fmt"
 	"sync"
 
@@ -111,15 +112,29 @@ func init() {
 	}
 }
 
+var errNoDevice = errors.New("cuda: the device is nil; get one from cuda.Open")
+
+func (d *Device) isMissing() bool { return d == nil || d.context == nil }
+
 // Info describes the device.
-func (d *Device) Info() DeviceInfo { return d.info }
+func (d *Device) Info() DeviceInfo {
+	if d.isMissing() {
+		return DeviceInfo{}
+	}
+	return d.info
+}
 
 // Space returns the device's memory space.
-func (d *Device) Space() alloc.Space { return alloc.Device(d.info.Index) }
+func (d *Device) Space() alloc.Space { return alloc.Device(d.Info().Index) }
 
 // String returns the device's index and name.
-func (d *Device) String() string { return fmt.Sprintf("device %d (%s)", d.info.Index, d.info.Name) }
+func (d *Device) String() string { return fmt.Sprintf("device %d (%s)", d.Info().Index, d.Info().Name) }
 
 // Close lets go of the device once the engines, streams, pools and memory made
 // from it are closed too. Closing twice does nothing.
-func (d *Device) Close() error { return d.close() }
+func (d *Device) Close() error {
+	if d.isMissing() {
+		return nil
+	}
+	return d.close()
+}

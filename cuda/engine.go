@@ -42,12 +42,14 @@ func WithBudget(bytes int) Option { return func(c *config) { c.Budget = bytes } 
 
 // New returns an engine that builds on a GPU. It must be closed.
 func New(device *Device, options ...Option) (*grid.Engine, error) {
-	if device == nil {
-		return nil, errors.New("cuda: the device is nil; get one from cuda.Open")
+	if device.isMissing() {
+		return nil, errNoDevice
 	}
 	c := config{Config: backend.Config{Name: "cuda", Device: device.info.Name}}
 	for _, option := range options {
-		option(&c)
+		if option != nil {
+			option(&c)
+		}
 	}
 	if err := c.check(device); err != nil {
 		return nil, fmt.Errorf("cuda: %w", err)

@@ -38,7 +38,9 @@ func WithReleaseThreshold(bytes int) PoolOption {
 func (d *Device) NewPool(options ...PoolOption) (*DriverPool, error) {
 	config := poolConfig{releaseThreshold: math.MaxInt}
 	for _, option := range options {
-		option(&config)
+		if option != nil {
+			option(&config)
+		}
 	}
 	if config.releaseThreshold < 0 {
 		return nil, fmt.Errorf("cuda: the release threshold %d is negative; give a number of bytes", config.releaseThreshold)
@@ -66,6 +68,9 @@ func (d *Device) BorrowPool(handle uintptr) (*DriverPool, error) {
 }
 
 func (d *Device) requirePools() error {
+	if d.isMissing() {
+		return errNoDevice
+	}
 	if d.info.HasMemoryPools {
 		return nil
 	}
@@ -73,8 +78,17 @@ func (d *Device) requirePools() error {
 		"to cuda.WithResource, best under an alloc.NewPool: %w", d, errors.ErrUnsupported)
 }
 
+var errNoPool = errors.New("cuda: the pool is nil; get one from a Device")
+
+func (p *DriverPool) isMissing() bool { return p == nil || p.device == nil }
+
 // Space implements [alloc.Resource].
-func (p *DriverPool) Space() alloc.Space { return p.device.Space() }
+func (p *DriverPool) Space() alloc.Space {
+	if p.isMissing() {
+		return alloc.Device(0)
+	}
+	return p.device.Space()
+}
 
 // onStream runs call on a stream's handle. A nil stream, and one that Close has
 // drained, become the default stream.
@@ -93,6 +107,9 @@ func (p *DriverPool) onStream(stream alloc.Stream, call func(driver.Stream) erro
 
 // Allocate implements [alloc.Resource].
 func (p *DriverPool) Allocate(r alloc.Request) (alloc.Block, error) {
+	if p.isMissing() {
+		return alloc.Block{}, errNoPool
+	}
 	p.mu.RLock()
 	defer p.mu.RUnlock()
 	context := p.device.context
@@ -115,6 +132,9 @@ func (p *DriverPool) Allocate(r alloc.Request) (alloc.Block, error) {
 
 // Free implements [alloc.Resource]. It still works after Close.
 func (p *DriverPool) Free(b alloc.Block, s alloc.Stream) error {
+	if p.isMissing() {
+		return errNoPool
+	}
 	if b.IsNull() {
 		return nil
 	}
@@ -125,6 +145,9 @@ func (p *DriverPool) Free(b alloc.Block, s alloc.Stream) error {
 // Trim gives idle memory back to the device. A block is idle once the stream it
 // was freed on has been synchronized.
 func (p *DriverPool) Trim() error {
+	if p.isMissing() {
+		return errNoPool
+	}
 	p.mu.RLock()
 	defer p.mu.RUnlock()
 	if p.closed {
@@ -136,6 +159,9 @@ func (p *DriverPool) Trim() error {
 // Close refuses further requests. A pool from NewPool is destroyed when its
 // last block has been freed. Closing twice does nothing.
 func (p *DriverPool) Close() error {
+	if p.isMissing() {
+		return nil
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	destroy := p.owned && !p.closed

@@ -20,11 +20,19 @@ func (d *Device) Pinned() alloc.SyncResource { return pinnedMemory{d} }
 // NVTX returns r with an NVTX range around each allocation and free, in the
 // domain "voxtree". Without a profiler it costs nothing. Operations and their
 // stages have ranges whether or not you use it.
-func NVTX(r alloc.Resource) alloc.Resource { return nvtx.Resource(r) }
+func NVTX(r alloc.Resource) alloc.Resource {
+	if r == nil {
+		return alloc.Observe(nil, nil) // whose every call fails
+	}
+	return nvtx.Resource(r)
+}
 
 type deviceMemory struct{ *Device }
 
 func (m deviceMemory) AllocateSync(size, align int) (alloc.Block, error) {
+	if m.isMissing() {
+		return alloc.Block{}, errNoDevice
+	}
 	return fromDriver(m.Space(), size, align, m.info.Memory, func(b *alloc.Block) (err error) {
 		b.Device, err = m.context.Alloc(size)
 		return err
@@ -32,6 +40,9 @@ func (m deviceMemory) AllocateSync(size, align int) (alloc.Block, error) {
 }
 
 func (m deviceMemory) FreeSync(b alloc.Block) error {
+	if m.isMissing() {
+		return errNoDevice
+	}
 	if b.IsNull() {
 		return nil
 	}
@@ -43,6 +54,9 @@ type pinnedMemory struct{ device *Device }
 func (pinnedMemory) Space() alloc.Space { return alloc.Host() }
 
 func (m pinnedMemory) AllocateSync(size, align int) (alloc.Block, error) {
+	if m.device.isMissing() {
+		return alloc.Block{}, errNoDevice
+	}
 	const beyondAnyMachine = 1 << 46
 	return fromDriver(alloc.Host(), size, align, beyondAnyMachine, func(b *alloc.Block) (err error) {
 		b.Host, err = m.device.context.AllocPinned(size)
@@ -51,6 +65,9 @@ func (m pinnedMemory) AllocateSync(size, align int) (alloc.Block, error) {
 }
 
 func (m pinnedMemory) FreeSync(b alloc.Block) error {
+	if m.device.isMissing() {
+		return errNoDevice
+	}
 	if b.IsNull() {
 		return nil
 	}

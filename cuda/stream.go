@@ -32,10 +32,18 @@ type Stream struct {
 
 // DefaultStream returns the legacy default stream, which engines use unless
 // they are given another.
-func (d *Device) DefaultStream() *Stream { return d.defaultStream }
+func (d *Device) DefaultStream() *Stream {
+	if d.isMissing() {
+		return nil
+	}
+	return d.defaultStream
+}
 
 // NewStream creates a non-blocking stream, which must be closed.
 func (d *Device) NewStream() (*Stream, error) {
+	if d.isMissing() {
+		return nil, errNoDevice
+	}
 	handle, err := d.context.NewStream()
 	if err != nil {
 		return nil, err
@@ -50,6 +58,9 @@ func (d *Device) NewStream() (*Stream, error) {
 // BorrowStream wraps a CUstream or cudaStream_t of this device, which must
 // outlive all that is built on it. Handles 0 and 1 are the default stream.
 func (d *Device) BorrowStream(handle uintptr) (*Stream, error) {
+	if d.isMissing() {
+		return nil, errNoDevice
+	}
 	switch driver.Stream(handle) {
 	case driver.NullStream, driver.LegacyStream:
 		return d.defaultStream, nil
@@ -77,21 +88,35 @@ func (d *Device) newStream(handle driver.Stream, kind streamKind) (*Stream, erro
 // streamOf returns an alloc.Stream as one of this device's.
 func (d *Device) streamOf(stream alloc.Stream) (*Stream, error) {
 	s, ok := stream.(*Stream)
-	if !ok || s == nil || s.device.info.Index != d.info.Index {
+	if !ok || s.isMissing() || s.device.info.Index != d.info.Index {
 		return nil, fmt.Errorf("the stream is not one of %v; get one from its NewStream or BorrowStream", d)
 	}
 	return s, nil
 }
 
+var errNoStream = errors.New("cuda: the stream is nil; get one from a Device")
+
+func (s *Stream) isMissing() bool { return s == nil || s.device == nil }
+
 // ID implements [alloc.Stream].
-func (s *Stream) ID() uint64 { return s.id }
+func (s *Stream) ID() uint64 {
+	if s.isMissing() {
+		return 0
+	}
+	return s.id
+}
 
 // Handle returns the CUstream.
-func (s *Stream) Handle() uintptr { return uintptr(s.handle) }
+func (s *Stream) Handle() uintptr {
+	if s.isMissing() {
+		return 0
+	}
+	return uintptr(s.handle)
+}
 
 // Durable tells an [alloc.Pool] that Record stays safe for good, so that the
 // pool need not record an event at each free. A borrowed stream is not durable.
-func (s *Stream) Durable() bool { return s.kind != borrowedStream }
+func (s *Stream) Durable() bool { return !s.isMissing() && s.kind != borrowedStream }
 
 // ifOpen runs call, unless Close has already drained and destroyed the stream.
 func (s *Stream) ifOpen(call func() error) (open bool, err error) {
@@ -105,12 +130,18 @@ func (s *Stream) ifOpen(call func() error) (open bool, err error) {
 
 // Synchronize implements [alloc.Stream].
 func (s *Stream) Synchronize() error {
+	if s.isMissing() {
+		return errNoStream
+	}
 	_, err := s.ifOpen(func() error { return s.device.context.SynchronizeStream(s.handle) })
 	return err
 }
 
 // NewEvent implements [alloc.Stream].
 func (s *Stream) NewEvent() (alloc.Event, error) {
+	if s.isMissing() {
+		return nil, errNoStream
+	}
 	context := s.device.context
 	handle, err := context.NewEvent()
 	if err != nil {
@@ -121,6 +152,9 @@ func (s *Stream) NewEvent() (alloc.Event, error) {
 
 // Record implements [alloc.Stream].
 func (s *Stream) Record(e alloc.Event) error {
+	if s.isMissing() {
+		return errNoStream
+	}
 	native, err := eventOf(e)
 	if err == nil {
 		_, err = s.ifOpen(func() error { return s.device.context.Record(native.handle, s.handle) })
@@ -131,6 +165,9 @@ func (s *Stream) Record(e alloc.Event) error {
 // Wait implements [alloc.Stream]. A closed stream waits on the host, so that
 // what follows on it, such as a late free, is still in order.
 func (s *Stream) Wait(e alloc.Event) error {
+	if s.isMissing() {
+		return errNoStream
+	}
 	native, err := eventOf(e)
 	if err != nil {
 		return err
@@ -145,6 +182,9 @@ func (s *Stream) Wait(e alloc.Event) error {
 // Close waits for the work on a stream from NewStream, and destroys it. What
 // was built on it stays valid. For other streams it does nothing.
 func (s *Stream) Close() error {
+	if s.isMissing() {
+		return nil
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.kind != ownedStream || s.closed {
