@@ -3,7 +3,7 @@
 //
 // In:    chunks of points. The host leaves room for a new leaf for each point.
 // Out:   a table from leaf to id, and the masks by id, in zeroed slabs.
-#include "binning.cuh"
+#include "voxels.cuh"
 #include "masks.cuh"
 
 constexpr u32 kSlabShift = 13;
@@ -37,16 +37,17 @@ template <class T>
 DEVICE void addPoints(const AddPoints& args) {
   forEachVoxels<T, kFirstPass>(args.points, [&](u32, const Voxels& voxels) {
     u32 firsts = voxels.firsts(kLeafShift);
-    Mask *masks[kRowsPerThread], *mask = nullptr;
+    Mask* mask = nullptr;
+    Updates updates;
 #pragma unroll
     for (u32 i = 0; i < kRowsPerThread; i++) {
       if (firsts >> i & 1) {
         mask = args.leaves.add(voxels.at[i]);
         if (args.wholeLeaves && !isEmpty(~*mask)) orInto(mask, ~Mask{});
       }
-      masks[i] = voxels.has(i) ? mask : nullptr;
+      updates.setVoxel(i, mask, voxels.at[i], mask && voxels.has(i));
     }
-    setBits(voxels, masks, false);
+    updates.apply();
     return true;
   });
 }

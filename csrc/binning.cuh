@@ -25,13 +25,19 @@ struct Points {
   u32 grids;
   bool skipNonFinite, skipOutOfRange;
   Rounding rounding;  // down also makes each point stand for its eight nearest voxels
+  u64 isSampled;
+
+  // rowOf returns the first of a thread's rows in a tile.
+  DEVICE u64 rowOf(u32 grid, u32 tile) const {
+    return spans[grid].firstRow + (tile - spans[grid].firstTile) * kTileRows + threadIdx.x % kPointThreads * kRowsPerThread;
+  }
 };
 
 // Voxels is what a thread got from its rows.
 struct Voxels {
   Coord at[kRowsPerThread];
   u32 valid;  // a bit for each
-  u64 firstRow;
+  u32 tile;
 
   DEVICE bool has(int i) const { return valid >> i & 1; }
 
@@ -43,38 +49,6 @@ struct Voxels {
     return valid & ~(same & valid << 1);
   }
 };
-
-template <class T>
-union Rows {
-  T values[kRowsPerThread][3];
-  uint4 packed[kRowsPerThread * 3 * sizeof(T) / sizeof(uint4)];
-};
-
-// loadRows reads count rows. With isLast, nothing may be read after the last z.
-// Points pass through once, so they are the first to leave the cache.
-template <class T>
-DEVICE Rows<T> loadRows(const T* first, u64 stride, u32 count, bool isLast) {
-  Rows<T> rows;
-  const uint4* wide = reinterpret_cast<const uint4*>(first);
-  bool whole = count == kRowsPerThread && reinterpret_cast<u64>(first) % sizeof(uint4) == 0;
-  if (whole && stride == 3) {
-#pragma unroll
-    for (u32 i = 0; i < sizeof(rows) / sizeof(uint4); i++) rows.packed[i] = __ldcs(wide + i);
-  } else if (whole && stride * sizeof(T) == sizeof(uint4) && !isLast) {
-#pragma unroll
-    for (u32 i = 0; i < kRowsPerThread; i++) {
-      Rows<T> row;
-      row.packed[0] = __ldcs(wide + i);
-      for (int axis = 0; axis < 3; axis++) rows.values[i][axis] = row.values[0][axis];
-    }
-  } else {
-#pragma unroll
-    for (u32 i = 0; i < kRowsPerThread; i++) {
-      for (int axis = 0; axis < 3; axis++) rows.values[i][axis] = i < count ? __ldcs(first + i * stride + axis) : T(0);
-    }
-  }
-  return rows;
-}
 
 // Rejects counts a thread's points that have no voxel.
 struct Rejects {
@@ -94,6 +68,92 @@ struct Rejects {
   }
 };
 
+// RowReader reads a thread's rows of one grid. Points pass through once, so they are the
+// first to leave the cache.
+template <class T>
+struct RowReader {
+  const T* first;  // as if the grid started at tile 0
+  // Tiles before this one are whole, aligned, and not the last, after whose z nothing may be read.
+  u32 wideEnd;
+  u32 grid;
+
+  DEVICE RowReader(const Points& points, u32 grid) : grid(grid) {
+    first = static_cast<const T*>(points.xyz) + (points.rowOf(grid, 0) - points.firstRow) * points.stride;
+    bool isWide = reinterpret_cast<u64>(first) % sizeof(uint4) == 0 && (points.stride == 3 || points.stride * sizeof(T) == sizeof(uint4));
+    wideEnd = isWide ? max(points.spans[grid + 1].firstTile, 1ull) - 1 : 0;
+  }
+
+  // read returns the voxels of a tile, which may lie past the grid's end. Rejects may be null.
+  DEVICE Voxels read(const Points& points, u32 tile, Rejects* rejects) const {
+    Rows rows;
+    Voxels voxels;
+    voxels.valid = load(points, tile, &rows), voxels.tile = tile;
+    if (points.mask) {
+      const u8* mask = points.mask + (points.rowOf(grid, tile) - points.firstRow) * points.maskStride;
+#pragma unroll 1
+      for (u32 i = 0; voxels.valid >> i; i++) voxels.valid ^= u32(!mask[i * points.maskStride]) << i;
+    }
+#pragma unroll
+    for (u32 i = 0; i < kRowsPerThread; i++) {
+      if (!toVoxel(points.maps[grid], points.rounding, rows.values[i], &voxels.at[i]) && voxels.has(i)) {
+        voxels.valid &= ~(1u << i);
+        if (rejects) rejects->add(points, rows.values[i], points.rowOf(grid, tile) + i);
+      }
+    }
+    return voxels;
+  }
+
+ private:
+  union Rows {
+    T values[kRowsPerThread][3];
+    uint4 packed[kRowsPerThread * 3 * sizeof(T) / sizeof(uint4)];
+  };
+
+  // load returns a bit for each row that exists.
+  DEVICE u32 load(const Points& points, u32 tile, Rows* rows) const {
+    if (tile < wideEnd && points.stride == 3) {
+      const uint4* wide = reinterpret_cast<const uint4*>(first + u64(tile) * (3 * kTileRows));
+#pragma unroll
+      for (u32 i = 0; i < sizeof(Rows) / sizeof(uint4); i++) rows->packed[i] = __ldcs(wide + i);
+      return (1 << kRowsPerThread) - 1;
+    }
+    if (sizeof(T) == 4 && tile < wideEnd) {
+#pragma unroll
+      for (u32 i = 0; i < kRowsPerThread; i++) {
+        Rows row;
+        row.packed[0] = __ldcs(reinterpret_cast<const uint4*>(first) + u64(tile) * kTileRows + i);
+        for (int axis = 0; axis < 3; axis++) rows->values[i][axis] = row.values[0][axis];
+      }
+      return (1 << kRowsPerThread) - 1;
+    }
+    u64 row = points.rowOf(grid, tile), end = points.spans[grid + 1].firstRow;
+    u32 count = row < end ? min(end - row, u64(kRowsPerThread)) : 0;
+    const T* values = first + u64(tile) * kTileRows * points.stride;
+#pragma unroll
+    for (u32 i = 0; i < kRowsPerThread; i++, values += points.stride) {
+      for (int axis = 0; axis < 3; axis++) rows->values[i][axis] = i < count ? __ldcs(values + axis) : T(0);
+    }
+    return (1u << count) - 1;
+  }
+};
+
+// sampleOf gives the threads of a block rows from all over the one grid.
+template <class T>
+DEVICE Voxels sampleOf(const Points& points) {
+  return RowReader<T>(points, 0).read(points, points.endTile * threadIdx.x / blockDim.x, nullptr);
+}
+
+// sampleOrder lets the first block vote on whether points leap between lower nodes. It takes
+// four to one, since points that crowd into a few nodes would leave their notes to a few blocks.
+template <class T>
+DEVICE void sampleOrder(const Points& points) {
+  if (!points.isSampled || blockIdx.x != 0) return;
+  Voxels voxels = sampleOf<T>(points);
+  bool hasPair = voxels.valid & voxels.valid << 1;
+  int votes = warpSum(!hasPair ? 0 : voxels.firsts(kLowerShift) == voxels.valid ? 1 : -4);
+  if (lane() == 0) atomicAdd(&points.status->scatter, votes);
+}
+
 // A first pass reports the points that have no voxel. It gives each group one run
 // of tiles, so that groups seldom meet a new node together. A second pass deals
 // tiles out in turn, so that groups share the leaves that are in the cache.
@@ -103,125 +163,27 @@ enum Pass { kFirstPass, kSecondPass };
 template <class T, Pass pass, class Visit>
 DEVICE void forEachVoxels(const Points& points, Visit visit) {
   u32 group = threadRank() / kPointThreads, groups = threadCount() / kPointThreads;
-  u64 tile = points.firstTile + group, endTile = points.endTile;
+  u32 tile = points.firstTile + group, endTile = points.endTile;
   if (pass == kFirstPass) {
     u64 tiles = points.endTile - points.firstTile;
     tile = points.firstTile + tiles * group / groups, endTile = points.firstTile + tiles * (group + 1) / groups;
   }
   Rejects rejects;
-  u32 grid = 0;
-  u64 gridEndTile = 0, rowOfTileZero = 0, end = 0;
-  for (; tile < endTile; tile += pass == kFirstPass ? 1 : groups) {
-    if (tile >= gridEndTile) {
-      grid = lastAtMost(points.grids, tile, [&](u32 i) { return points.spans[i].firstTile; });
-      const Span* span = &points.spans[grid];
-      rowOfTileZero = span->firstRow - span->firstTile * kTileRows, end = span[1].firstRow, gridEndTile = span[1].firstTile;
-    }
-    u64 row = rowOfTileZero + tile * kTileRows + threadIdx.x % kPointThreads * kRowsPerThread, local = row - points.firstRow;
-    u32 count = row < end ? min(end - row, u64(kRowsPerThread)) : 0;
-    Rows<T> rows = loadRows(static_cast<const T*>(points.xyz) + local * points.stride, points.stride, count, row + count == end);
-
-    Voxels voxels;
-    voxels.valid = (1u << count) - 1, voxels.firstRow = row;
+  for (bool goesOn = true; goesOn && tile < endTile;) {
+    RowReader<T> reader(points, lastAtMost(points.grids, tile, [&](u32 i) { return points.spans[i].firstTile; }));
+    for (u32 end = min(endTile, u32(points.spans[reader.grid + 1].firstTile)); goesOn && tile < end; tile += pass == kFirstPass ? 1 : groups) {
+      Voxels voxels = reader.read(points, tile, pass == kFirstPass ? &rejects : nullptr);
 #pragma unroll 1
-    for (u32 i = 0; points.mask && i < count; i++) voxels.valid ^= u32(!points.mask[(local + i) * points.maskStride]) << i;
+      for (int corner = 0;; corner++) {
+        goesOn = !__any_sync(kAllLanes, !visit(reader.grid, voxels));
+        if (!goesOn || !kIsFloat<T> || !points.rounding.down || corner == 7) break;
+        int next = corner + 1;
 #pragma unroll
-    for (u32 i = 0; i < kRowsPerThread; i++) {
-      if (!toVoxel(points.maps[grid], points.rounding, rows.values[i], &voxels.at[i]) && voxels.has(i)) {
-        voxels.valid &= ~(1u << i);
-        if (pass == kFirstPass) rejects.add(points, rows.values[i], row + i);
+        for (Coord& c : voxels.at) c = c + Coord{(next >> 2) - (corner >> 2), (next >> 1 & 1) - (corner >> 1 & 1), (next & 1) - (corner & 1)};
       }
     }
-    bool goesOn = true;
-#pragma unroll 1
-    for (int corner = 0;; corner++) {
-      goesOn = !__any_sync(kAllLanes, !visit(grid, voxels));
-      if (!goesOn || !kIsFloat<T> || !points.rounding.down || corner == 7) break;
-      int next = corner + 1;
-#pragma unroll
-      for (Coord& c : voxels.at) c = c + Coord{(next >> 2) - (corner >> 2), (next >> 1 & 1) - (corner >> 1 & 1), (next & 1) - (corner & 1)};
-    }
-    if (!goesOn) break;
   }
   rejects.report(points.status);
-}
-
-// findLowers gives each voxel the id of its lower node, or kNoId. All four
-// loads are issued before the first is used; search takes those that miss.
-template <class Search>
-DEVICE void findLowers(const Topology& topology, u32 grid, const Voxels& voxels, u32 (&ids)[kRowsPerThread], Search search) {
-  u32 missing = 0;
-#pragma unroll
-  for (u32 i = 0; i < kRowsPerThread; i++) {
-    ids[i] = topology.peekLower(grid, voxels.at[i]);
-    missing |= u32(ids[i] == kNoId) << i;
-  }
-  // The inner loops keep the arrays in registers.
-  for (missing &= voxels.valid; missing;) {
-    u32 next = __ffs(missing) - 1;
-    Coord voxel = voxels.at[0];
-#pragma unroll
-    for (u32 i = 1; i < kRowsPerThread; i++) voxel = i == next ? voxels.at[i] : voxel;
-    u32 id = search(voxel);
-#pragma unroll
-    for (u32 i = 0; i < kRowsPerThread; i++) {
-      if (sameNode(voxels.at[i], voxel, kLowerShift)) ids[i] = id, missing &= ~(1u << i);
-    }
-  }
-  __syncwarp();
-}
-
-// orWords sets bits in words, with one atomic for those that share a word.
-DEVICE void orWords(u32* const (&words)[kRowsPerThread], u32 (&bits)[kRowsPerThread]) {
-#pragma unroll
-  for (u32 i = 1; i < kRowsPerThread; i++) {
-#pragma unroll
-    for (u32 earlier = 0; earlier < i; earlier++) {
-      if (words[earlier] == words[i]) bits[earlier] |= bits[i], bits[i] = 0;
-    }
-  }
-#pragma unroll
-  for (u32 i = 0; i < kRowsPerThread; i++) {
-    if (bits[i]) atomicOr(words[i], bits[i]);
-  }
-}
-
-// markLeaves marks the leaf of each voxel. Its lower nodes come from find(ids, search),
-// as from findLowers. False means overflow.
-template <class Find>
-DEVICE bool markLeaves(const Topology& topology, u32 grid, const Voxels& voxels, Find find) {
-  u32 lowers[kRowsPerThread];
-  bool fits = true;
-  find(lowers, [&](Coord voxel) {
-    u32 id = fits ? topology.addLower(grid, voxel) : kNoId;
-    fits = id != kNoId;
-    return id;
-  });
-  u32 *words[kRowsPerThread], unset[kRowsPerThread];
-#pragma unroll
-  for (u32 i = 0; i < kRowsPerThread; i++) {
-    bool found = voxels.has(i) && lowers[i] != kNoId;
-    words[i] = topology.childWord(found ? lowers[i] : 0, voxels.at[i]);
-    unset[i] = ~*words[i] & (found ? Topology::childBit(voxels.at[i]) : 0);
-  }
-  if (unset[0] | unset[1] | unset[2] | unset[3]) orWords(words, unset);
-  return fits;
-}
-
-// setBits sets each voxel's bit in its mask, unless that is null. With testFirst
-// it reads before it writes, which pays when most points are duplicates.
-DEVICE void setBits(const Voxels& voxels, Mask* const (&masks)[kRowsPerThread], bool testFirst) {
-  u32 *words[kRowsPerThread], bits[kRowsPerThread];
-#pragma unroll
-  for (u32 i = 0; i < kRowsPerThread; i++) {
-    u32 slot = leafSlot(voxels.at[i]);
-    words[i] = reinterpret_cast<u32*>(masks[i]) + (slot >> 5), bits[i] = masks[i] ? 1u << (slot & 31) : 0;
-  }
-  if (testFirst) {
-#pragma unroll
-    for (u32 i = 0; i < kRowsPerThread; i++) bits[i] &= bits[i] ? ~*words[i] : 0;
-  }
-  orWords(words, bits);
 }
 
 // POINT_KERNELS declares name_int32, name_float32 and name_float64 from a template.

@@ -15,12 +15,26 @@ using i64 = long long;
 // same fields. The launcher reads the block size back from the launch bounds,
 // and may start any number of blocks: kernels stride over their work, and take
 // its amount from device memory.
+#define DEVICE __device__ __forceinline__
 #ifndef KERNEL
 #define KERNEL(name, threads, Args) \
   extern "C" __global__ void __launch_bounds__(threads) name(const __grid_constant__ Args args)
+
+DEVICE void* launchShared() {
+  extern __shared__ uint4 given[];
+  return given;
+}
 #endif
 
-#define DEVICE __device__ __forceinline__
+// wideShared is the shared memory of a kernel that needs more than 48 KB, which
+// only those of notes.cu are given. Go twin: wideShared.
+constexpr u32 kWideShared = 95 << 10;
+
+template <class T>
+DEVICE T& wideShared() {
+  static_assert(sizeof(T) <= kWideShared);
+  return *static_cast<T*>(launchShared());
+}
 
 constexpr u32 kAllLanes = 0xFFFFFFFF;
 constexpr int kIntMax = 0x7FFFFFFF, kIntMin = -kIntMax - 1;

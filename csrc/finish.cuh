@@ -51,11 +51,12 @@ DEVICE void growBoxes(Box* boxes, u32 index, Box box) {
   }
 }
 
-// finishLeaves gives a thread to each leaf, in blocks of Tile, which is kLeafTile or more.
-// Its mask is fill(grid, origin, leaf), which leaves that mask in the leaf. Before
-// that, the whole block calls prepare with the rank of its first leaf.
-template <u32 Tile, class Fill, class Prepare>
-DEVICE void finishLeaves(const Assembly& assembly, Fill fill, Prepare prepare) {
+// finishTiles gives a thread to each leaf, in blocks of Tile, which is kLeafTile or more.
+// The whole block calls open(tile, home), where home is the thread's leaf in the result or
+// null. That returns the leaf to work on, with a start as from place_leaves. Its mask is
+// fill(grid, origin, leaf), which leaves that mask in the leaf. Last comes close(home).
+template <u32 Tile, class Open, class Fill, class Close>
+DEVICE void finishTiles(const Assembly& assembly, Open open, Fill fill, Close close) {
   __shared__ u32 before[Tile], taken;
   __shared__ u64 carried;
   for (u64 leaves = assembly.leafCount();;) {
@@ -64,17 +65,18 @@ DEVICE void finishLeaves(const Assembly& assembly, Fill fill, Prepare prepare) {
     u32 tile = taken;
     u64 tileStart = u64(tile) * Tile;
     if (tileStart >= leaves) return;
-    prepare(tileStart);
     bool live = tileStart + threadIdx.x < leaves;
     u32 rank = min(tileStart + threadIdx.x, leaves - 1);
     u32 grid = lastAtMost(assembly.topology.grids, rank, [&](u32 i) { return assembly.gridPlaces[i].firstLeaf; });
     u32 gridStart = assembly.gridPlaces[grid].firstLeaf;
-    Leaf* leaf = assembly.leaves(grid) + (rank - gridStart);
+    Leaf *home = live ? assembly.leaves(grid) + (rank - gridStart) : nullptr, *leaf = open(tile, home);
     LeafStart stub{{}, kNoId};
     Mask mask{};
     if (live) stub = leaf->start, mask = fill(grid, stub.low, leaf);
 
     u32 voxels = mask.count();
+    u64 counts = packCounts(mask);
+    Box box = live ? startLeaf(leaf, mask, stub.low) : Box::empty();
     Scan scan = blockScan(voxels);
     before[threadIdx.x] = scan.before;
     __syncthreads();
@@ -83,21 +85,22 @@ DEVICE void finishLeaves(const Assembly& assembly, Fill fill, Prepare prepare) {
     if (isLast) publish(&assembly.voxelSums[tile], (startsHere ? kSumThrough : kSumOfOne) | (scan.total - ofOtherGrids));
 
     // The boxes need no sum, which gives the tiles before time to publish theirs.
-    growBoxes(assembly.lowerBoxes, stub.extentAndFlags, live ? startLeaf(leaf, mask, stub.low) : Box::empty());
+    growBoxes(assembly.lowerBoxes, stub.extentAndFlags, box);
     if (threadIdx.x >= Tile - 32) {
       u64 sum = voxelsBefore(assembly.voxelSums, tile);
       if (isLast) carried = sum;
       if (isLast && !startsHere) publish(&assembly.voxelSums[tile], kSumThrough | (sum + scan.total));
     }
     __syncthreads();
-    if (!live) continue;
     u64 first = (startsHere ? 0 : carried) + scan.before - ofOtherGrids;
-    leaf->indexes = {first + 1, packCounts(mask)};
-    if (rank + 1 == gridStart + assembly.topology.counts[grid].leaves) assembly.gridPlaces[grid].voxels = first + voxels;
+    if (live) leaf->indexes = {first + 1, counts};
+    close(home);
+    if (live && rank + 1 == gridStart + assembly.topology.counts[grid].leaves) assembly.gridPlaces[grid].voxels = first + voxels;
   }
 }
 
+// finishLeaves is finishTiles for leaves that are worked on in the result.
 template <class Fill>
 DEVICE void finishLeaves(const Assembly& assembly, Fill fill) {
-  finishLeaves<kLeafTile>(assembly, fill, [](u64) {});
+  finishTiles<kLeafTile>(assembly, [](u32, Leaf* home) { return home; }, fill, [](Leaf*) {});
 }

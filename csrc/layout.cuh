@@ -20,8 +20,8 @@ DEVICE bool sameNode(Coord a, Coord b, int shift) { return ((a.x ^ b.x) | (a.y ^
 
 DEVICE Coord originOf(Coord c, int shift) { return {c.x >> shift << shift, c.y >> shift << shift, c.z >> shift << shift}; }
 
-DEVICE u32 leafSlot(Coord c) { return (c.x & 7) << 6 | (c.y & 7) << 3 | (c.z & 7); }
-DEVICE u32 lowerSlot(Coord c) { return (c.x >> 3 & 15) << 8 | (c.y >> 3 & 15) << 4 | (c.z >> 3 & 15); }
+DEVICE u32 leafSlot(Coord c) { return ((c.x & 7) * 8 + (c.y & 7)) * 8 + (c.z & 7); }
+DEVICE u32 lowerSlot(Coord c) { return (((c.x & 120u) * 16 + (c.y & 120u)) * 16 + (c.z & 120u)) >> 3; }
 DEVICE u32 upperSlot(Coord c) { return (c.x >> 7 & 31) << 10 | (c.y >> 7 & 31) << 5 | (c.z >> 7 & 31); }
 
 DEVICE Coord voxelAt(Coord leaf, int slot) { return leaf + Coord{slot >> 6, slot >> 3 & 7, slot & 7}; }

@@ -117,7 +117,8 @@ KERNEL(place_lowers, kUpperWords, Assembly) {
       if (child < lowers.total) {
         u32 word = lastAtMost(kUpperWords, child, [&](u32 i) { return children[i].before; });
         slot = word * 32 + __fns(children[word].mask, 0, child - children[word].before + 1);
-        id = topology.findLower(root.grid, lowerAt(root.origin, slot));
+        Key key = keyOf(root.grid, lowerAt(root.origin, slot), kLowerShift);
+        id = topology.lowerTable.relabel(key, key.hash(), place.firstLower + child);
         leaves = topology.lowers[id].leaves;
       }
       Scan scan = blockScan(leaves);
@@ -137,9 +138,8 @@ KERNEL(place_leaves, kLowerWords, Assembly) {
   for (u32 rank = blockIdx.x, lowers = args.topology.lowerCount(); rank < lowers; rank += gridDim.x) {
     LowerPlace place = args.lowerPlaces[rank];
     int4* pieces = reinterpret_cast<int4*>(args.leaves(place.grid) + place.firstLeaf);
-    u32 word = place.id * kLowerWords + threadIdx.x, mask = args.topology.childMasks[word];
-    u32 leaf = blockScan(__popc(mask)).before;
-    args.lowerChildren[word] = {mask, place.firstLeaf + leaf};
+    u32 mask = args.topology.childMasks[place.id * kLowerWords + threadIdx.x], leaf = blockScan(__popc(mask)).before;
+    args.lowerChildren[rank * kLowerWords + threadIdx.x] = {mask, place.firstLeaf + leaf};
     for (; mask; mask &= mask - 1) slots[leaf++] = threadIdx.x * 32 + __ffs(mask) - 1;
     __syncthreads();
     for (u32 i = threadIdx.x; i < place.leaves * kPieces; i += blockDim.x) {

@@ -5,7 +5,7 @@
 // and its row. Once sort.cu has ordered the items, fill_sorted sets the masks,
 // which is cheap in that order. With the leaves finished, list_sorted and
 // weigh_leaves give the rest.
-#include "binning.cuh"
+#include "voxels.cuh"
 #include "inputs.cuh"
 
 // Items has a point's voxel above rowBits, as leaf << 9 | slot. A point without
@@ -29,18 +29,18 @@ template <class T>
 DEVICE void keyPoints(const KeyPoints& args) {
   const Assembly& assembly = args.assembly;
   forEachVoxels<T, kSecondPass>(args.points, [&](u32, const Voxels& voxels) {
-    u32 lowers[kRowsPerThread];
+    Ids lowers;
     findLowers(assembly.topology, 0, voxels, lowers, [&](Coord voxel) { return assembly.topology.findLower(0, voxel); });
-    u64 items[kRowsPerThread];
+    u64 items[kRowsPerThread], row = args.points.rowOf(0, voxels.tile);
 #pragma unroll
     for (u32 i = 0; i < kRowsPerThread; i++) {
       u32 leaf = assembly.findLeaf(lowers[i], voxels.at[i]);
       u64 voxel = voxels.has(i) && leaf != kNoId ? u64(leaf) << 9 | leafSlot(voxels.at[i]) : args.items.leaves << 9;
-      items[i] = voxel << args.items.rowBits | (voxels.firstRow + i);
+      items[i] = voxel << args.items.rowBits | (row + i);
     }
     // The host leaves room for whole threads.
-    ulonglong2* to = reinterpret_cast<ulonglong2*>(args.items.at + voxels.firstRow);
-    if (voxels.firstRow < args.items.count) to[0] = {items[0], items[1]}, to[1] = {items[2], items[3]};
+    ulonglong2* to = reinterpret_cast<ulonglong2*>(args.items.at + row);
+    if (row < args.items.count) to[0] = {items[0], items[1]}, to[1] = {items[2], items[3]};
     return true;
   });
 }

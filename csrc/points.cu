@@ -4,15 +4,11 @@
 // Out:   mark_points marks their leaves, and fill_points sets their bits.
 // Order: threads meet only in the tables and in atomicOr, so every schedule
 //        gives the same bytes.
-#include "binning.cuh"
-
-struct MarkPoints {
-  Points points;
-  Topology topology;
-};
+#include "voxels.cuh"
 
 template <class T>
 DEVICE void markPoints(const MarkPoints& args) {
+  sampleOrder<T>(args.points);
   forEachVoxels<T, kFirstPass>(args.points, [&](u32 grid, const Voxels& voxels) {
     return markLeaves(args.topology, grid, voxels, [&](auto& ids, auto search) { findLowers(args.topology, grid, voxels, ids, search); });
   });
@@ -20,27 +16,15 @@ DEVICE void markPoints(const MarkPoints& args) {
 
 POINT_KERNELS(mark_points, markPoints, MarkPoints)
 
-struct FillPoints {
-  Points points;
-  Assembly assembly;
-  u64 mostlyDuplicates;
-};
-
 template <class T>
 DEVICE void fillPoints(const FillPoints& args) {
   const Assembly& assembly = args.assembly;
-  if (assembly.topology.status->overflow) return;
+  if (assembly.topology.lowerCount() == 0) return;
   forEachVoxels<T, kSecondPass>(args.points, [&](u32 grid, const Voxels& voxels) {
     Leaf* leaves = assembly.leaves(grid);
-    u32 lowers[kRowsPerThread];
+    Ids lowers;
     findLowers(assembly.topology, grid, voxels, lowers, [&](Coord voxel) { return assembly.topology.findLower(grid, voxel); });
-    Mask* masks[kRowsPerThread];
-#pragma unroll
-    for (u32 i = 0; i < kRowsPerThread; i++) {
-      u32 leaf = assembly.findLeaf(lowers[i], voxels.at[i]);
-      masks[i] = voxels.has(i) && leaf != kNoId ? &leaves[leaf].mask : nullptr;
-    }
-    setBits(voxels, masks, args.mostlyDuplicates);
+    fillLeaves(args, leaves, voxels, lowers);
     return true;
   });
 }

@@ -3,7 +3,7 @@
 // It probes linearly and starts zeroed. A key is 96 bits, too many for one
 // atomic, so an entry's two words are claimed one after the other. Keys that
 // share the first word may race for the second; the loser moves on. After that
-// only the id changes, once. So a cached read can miss an entry but never finds
+// only the id changes, once until relabel. So a cached read can miss an entry but never finds
 // a wrong one: peek and find read through the cache, and insert past it.
 #pragma once
 #include "layout.cuh"
@@ -15,8 +15,9 @@ constexpr u32 kNoId = 0xFFFFFFFF;
 struct Key {
   u32 x, y, z;
 
-  // The constants spread the nodes of a box evenly over the top bits.
-  DEVICE u32 hash() const { return x * 0x01A36A95u + y * 0x01579307u + z * 0x01197257u; }
+  // One collision slows a whole warp. These constants, found by a search, spread the lower
+  // nodes of boxes of all shapes over the top bits: in a table up to a quarter full, few have to move.
+  DEVICE u32 hash() const { return x * 0x01C90645u + y * 0x005E9005u + z * 0x01D4BC13u; }
 };
 
 // keyOf takes nodes of at least 128 voxels a side, and grids below 2^19.
@@ -60,6 +61,15 @@ struct Table {
     return __shfl_sync(peers, id, leader);
   }
 
+  // relabel gives a key that is in the table another id, and returns its old one.
+  // No other thread may be asking for that key.
+  DEVICE u32 relabel(Key key, u32 hash, u32 id) const {
+    for (u32 index = home(hash);; index = (index + 1) & (size() - 1)) {
+      u32 old = idIn(entries[index], key);
+      if (old != kNoId) return entries[index].w = id + 2, old;
+    }
+  }
+
   // read returns the id and key in an entry of a table that nobody is changing.
   DEVICE u32 read(u64 index, Key* key) const {
     uint4 entry = entries[index];
@@ -69,7 +79,7 @@ struct Table {
 
  private:
   DEVICE static u32 idIn(uint4 entry, Key key) {
-    return ((entry.x ^ key.x) | (entry.y ^ key.y) | (entry.z ^ key.z)) == 0 && entry.w != 0 ? entry.w - 2 : kNoId;
+    return ((entry.x ^ key.x) | (entry.y ^ key.y) | (entry.z ^ key.z)) == 0 ? max(entry.w, 1u) - 2 : kNoId;
   }
 
   DEVICE bool advance(u32* index, u32 steps) const {

@@ -3,7 +3,8 @@
 // A source runs twice. First it marks the leaves that exist in a Topology. Once
 // the assembler has given each node its place, it writes their masks through
 // an Assembly. Ids are handed out in order of arrival, and never reach the
-// result: places depend on the set of leaves alone.
+// result: places depend on the set of leaves alone. In an Assembly, the table of
+// lower nodes gives each one's rank in place of its id.
 #pragma once
 #include "table.cuh"
 
@@ -19,7 +20,8 @@ struct Status {
   u32 blocksCounted;
   u64 firstBadRow;  // inverted, so that 0 means none
   u64 nonFinite, outOfRange;
-  u32 leafTilesTaken, unused;
+  u32 leafTilesTaken;
+  int scatter;  // positive if sampleOrder found that points leap between lower nodes
 };
 
 struct alignas(16) RootRecord {
@@ -123,7 +125,7 @@ struct Assembly {
   RootPlace* rootPlaces;    // by rank
   LowerPlace* lowerPlaces;  // by rank
   Children* upperChildren;  // kUpperWords for each root id; before counts within the node
-  Children* lowerChildren;  // kLowerWords for each lower id; before counts within the grid
+  Children* lowerChildren;  // kLowerWords for each lower rank; before counts within the grid
   Box* lowerBoxes;          // by rank
   u64* voxelSums;           // for each kLeafTile leaves
 

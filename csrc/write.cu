@@ -3,9 +3,9 @@
 // Out:   write_leaves finishes leaves whose source set bits in them. After it, or
 //        a source's own finishLeaves, write_nodes writes every other byte, once.
 //
-// A few reads among many writes cost the memory a fifth of its speed. So where
-// tables are many and nearly empty, clear_nodes zeroes them without reading, and
-// write_cleared_nodes writes only what is not zero.
+// A few reads among many writes cost the memory a fifth of its speed. So write_nodes
+// reads in bursts. Where tables are many and nearly empty, clear_nodes zeroes them
+// without reading, and write_cleared_nodes writes only what is not zero.
 #include "finish.cuh"
 
 KERNEL(write_leaves, kLeafTile, Assembly) {
@@ -13,51 +13,6 @@ KERNEL(write_leaves, kLeafTile, Assembly) {
 }
 
 constexpr u32 kThreads = 256;
-
-// writeSlots writes kLowerSlots slots of a node's masks and table. The child of
-// rank r lies at firstChild + r * childSize from the node. A warp calls it: with
-// a block to a node, too few stores would be in flight while its loads arrive.
-template <u32 Slots>
-DEVICE void writeSlots(InnerNode<Slots>* node, const Children* children, u32 from, i64 firstChild, u32 childSize) {
-  Children held[kLowerWords / 32];
-#pragma unroll
-  for (u32 i = 0; i < kLowerWords / 32; i++) held[i] = children[from / 32 + 32 * i + lane()];
-  if (from == 0 && lane() < 4) node->statistics[lane()] = 0;
-#pragma unroll
-  for (u32 i = 0; i < kLowerWords / 32; i++) {
-    node->valueMask[from / 32 + 32 * i + lane()] = 0;
-    node->childMask[from / 32 + 32 * i + lane()] = held[i].mask;
-#pragma unroll 4
-    for (u32 slot = 2 * lane(); slot < 32 * 32; slot += 64) {
-      Children word{__shfl_sync(kAllLanes, held[i].mask, slot >> 5), __shfl_sync(kAllLanes, held[i].before, slot >> 5)};
-      i64 offset = firstChild + u64(word.rank(slot)) * childSize;
-      i64 even = word.has(slot) ? offset : 0, odd = word.has(slot + 1) ? offset + (even ? childSize : 0) : 0;
-      __stcs(reinterpret_cast<longlong2*>(&node->table[from + 32 * 32 * i + slot]), longlong2{even, odd});
-    }
-  }
-}
-
-// writeChildren is writeSlots for a cleared node. It writes whole sectors of 32
-// bytes, which the memory need not read first.
-template <u32 Slots>
-DEVICE void writeChildren(InnerNode<Slots>* node, const Children* children, u32 from, i64 firstChild, u32 childSize) {
-#pragma unroll
-  for (u32 index = from / 32 + lane(); index < from / 32 + kLowerWords; index += 32) {
-    Children word = children[index];
-    node->childMask[index] = word.mask;
-    for (u32 left = word.mask, slot; left; left &= ~(15u << slot)) {
-      slot = (__ffs(left) - 1) & ~3;
-      auto entry = [&](u32 i) { return word.has(slot + i) ? firstChild + i64(word.rank(slot + i)) * childSize : 0; };
-      longlong2* sector = reinterpret_cast<longlong2*>(&node->table[32 * index + slot]);
-      sector[0] = {entry(0), entry(1)}, sector[1] = {entry(2), entry(3)};
-    }
-  }
-}
-
-template <bool Cleared, class... Args>
-DEVICE void writeTable(Args... args) {
-  Cleared ? writeChildren(args...) : writeSlots(args...);
-}
 
 // unite returns the union of boxes to the first warp. The whole block calls it.
 DEVICE Box unite(const Box* boxes, u32 count) {
@@ -70,16 +25,6 @@ DEVICE Box unite(const Box* boxes, u32 count) {
   if (lane() == 0) ofWarps[threadIdx.x >> 5] = box;
   __syncthreads();
   return ofWarps[lane() % (kThreads / 32)].overWarp();
-}
-
-template <bool Cleared>
-DEVICE void writeLower(const Assembly& assembly, u32 rank) {
-  LowerPlace place = assembly.lowerPlaces[rank];
-  Counts counts = assembly.topology.counts[place.grid];
-  u64 offset = counts.firstLower() + (rank - assembly.gridPlaces[place.grid].firstLower) * sizeof(Lower);
-  Lower* node = reinterpret_cast<Lower*>(assembly.start(place.grid) + offset);
-  writeTable<Cleared>(node, assembly.lowerChildren + place.id * kLowerWords, 0, counts.firstLeaf() - offset, sizeof(Leaf));
-  if (lane() == 0) node->start = {assembly.lowerBoxes[rank], kNodeHasBox};
 }
 
 // An upper node is written in parts of the size of a lower node.
@@ -102,13 +47,6 @@ struct UpperSite {
 
   DEVICE Upper* node() const { return reinterpret_cast<Upper*>(start + offset); }
 };
-
-template <bool Cleared>
-DEVICE void writeUpperPart(const Assembly& assembly, u32 rank, u32 part) {
-  UpperSite site(assembly, rank);
-  writeTable<Cleared>(site.node(), assembly.upperChildren + u64(site.place.id) * kUpperWords, part * kLowerSlots,
-                      site.firstChild - site.offset, sizeof(Lower));
-}
 
 // writeUpperStart writes an upper node's box and its root tile.
 DEVICE void writeUpperStart(const Assembly& assembly, u32 rank) {
@@ -139,22 +77,95 @@ DEVICE void writeHeader(const Assembly& assembly, u32 grid) {
   *reinterpret_cast<Root*>(header + 1) = {box, u32(counts.uppers)};
 }
 
-// Blocks write headers and the starts of upper nodes. Then warps write tables,
-// dealt out across the blocks so that a few nodes still use many multiprocessors.
-template <bool Cleared>
-DEVICE void writeNodes(const Assembly& args) {
-  if (args.topology.status->overflow) return;
-  u32 grids = args.topology.grids, roots = args.topology.rootCount(), parts = roots * kUpperParts;
-  for (u32 item = gridDim.x - 1 - blockIdx.x; item < grids + roots; item += gridDim.x) {
-    item < grids ? writeHeader(args, item) : writeUpperStart(args, item - grids);
+// Part is kLowerSlots slots of an inner node: a lower node, or a part of an upper one.
+struct Part {
+  const Children* children;
+  u32 *valueMask, *childMask;
+  i64* table;
+  i64 firstChild;  // from the node
+  u64 childSize;
+
+  // entry returns the table's entry for a slot of a word.
+  DEVICE i64 entry(Children word, u32 slot) const { return word.has(slot) ? firstChild + u64(word.rank(slot)) * u32(childSize) : 0; }
+};
+
+template <u32 Slots>
+DEVICE Part beginPart(InnerNode<Slots>* node, u32 part, const Children* children, i64 firstChild, u32 childSize) {
+  if (part == 0) reinterpret_cast<uint4*>(node->statistics)[0] = reinterpret_cast<uint4*>(node->statistics)[1] = uint4{};
+  u32 word = part * kLowerWords;
+  return {children + word, node->valueMask + word, node->childMask + word, node->table + 32 * word, firstChild, childSize};
+}
+
+// beginPart finds one of the parts of all upper and then all lower nodes, and writes what is not masks or table.
+DEVICE Part beginPart(const Assembly& assembly, u32 item) {
+  u32 upperParts = assembly.topology.rootCount() * kUpperParts, rank = item - upperParts;
+  if (item < upperParts) {
+    UpperSite site(assembly, item / kUpperParts);
+    const Children* children = assembly.upperChildren + u64(site.place.id) * kUpperWords;
+    return beginPart(site.node(), item % kUpperParts, children, site.firstChild - site.offset, sizeof(Lower));
   }
-  for (u32 item = (threadIdx.x >> 5) * gridDim.x + blockIdx.x, end = parts + args.topology.lowerCount(); item < end; item += warpCount()) {
-    item < parts ? writeUpperPart<Cleared>(args, item / kUpperParts, item % kUpperParts) : writeLower<Cleared>(args, item - parts);
+  u32 grid = assembly.lowerPlaces[rank].grid;
+  Counts counts = assembly.topology.counts[grid];
+  u64 offset = counts.firstLower() + (rank - assembly.gridPlaces[grid].firstLower) * sizeof(Lower);
+  Lower* node = reinterpret_cast<Lower*>(assembly.start(grid) + offset);
+  node->start = {assembly.lowerBoxes[rank], kNodeHasBox};
+  return beginPart(node, 0, assembly.lowerChildren + rank * kLowerWords, counts.firstLeaf() - offset, sizeof(Leaf));
+}
+
+// writeStarts writes headers and the starts of upper nodes, with the last blocks, which have
+// the fewest parts. It returns the number of parts.
+DEVICE u32 writeStarts(const Assembly& assembly) {
+  if (assembly.topology.status->overflow) return 0;
+  u32 grids = assembly.topology.grids, roots = assembly.topology.rootCount();
+  for (u32 item = gridDim.x - 1 - blockIdx.x; item < grids + roots; item += gridDim.x) {
+    item < grids ? writeHeader(assembly, item) : writeUpperStart(assembly, item - grids);
+  }
+  return roots * kUpperParts + assembly.topology.lowerCount();
+}
+
+// A block reads all that many parts need, and then only writes.
+KERNEL(write_nodes, kThreads, Assembly) {
+  constexpr u32 kHeld = 40;
+  __shared__ Part parts[kHeld];
+  __shared__ Children children[kHeld][kLowerWords];
+  for (u32 first = blockIdx.x, end = writeStarts(args); first < end; first += kHeld * gridDim.x) {
+    u32 count = min((end - first - 1) / gridDim.x + 1, kHeld);
+    if (threadIdx.x < count) parts[threadIdx.x] = beginPart(args, first + threadIdx.x * gridDim.x);
+    __syncthreads();
+#pragma unroll 4
+    for (u32 i = threadIdx.x; i < count * kLowerWords; i += kThreads) children[i / kLowerWords][i % kLowerWords] = parts[i / kLowerWords].children[i % kLowerWords];
+    __syncthreads();
+    for (u32 held = 0; held < count; held++) {
+      Part part = parts[held];
+      u32 word = threadIdx.x % kLowerWords;
+      (threadIdx.x < kLowerWords ? part.valueMask : part.childMask)[word] = threadIdx.x < kLowerWords ? 0 : children[held][word].mask;
+#pragma unroll
+      for (u32 step = 0; step < kLowerSlots; step += 2 * kThreads) {
+        u32 slot = step + 2 * threadIdx.x;
+        Children of = children[held][slot / 32];
+        __stcs(reinterpret_cast<longlong2*>(&part.table[slot]), longlong2{part.entry(of, slot), part.entry(of, slot + 1)});
+      }
+    }
+    __syncthreads();
   }
 }
 
-KERNEL(write_nodes, kThreads, Assembly) { writeNodes<false>(args); }
-KERNEL(write_cleared_nodes, kThreads, Assembly) { writeNodes<true>(args); }
+// A warp takes a part of a cleared node. It writes whole sectors of 32 bytes, which the memory need not read first.
+KERNEL(write_cleared_nodes, kThreads, Assembly) {
+  for (u32 item = (threadIdx.x >> 5) * gridDim.x + blockIdx.x, end = writeStarts(args); item < end; item += warpCount()) {
+    Part part = beginPart(args, item);
+#pragma unroll
+    for (u32 index = lane(); index < kLowerWords; index += 32) {
+      Children word = part.children[index];
+      part.childMask[index] = word.mask;
+      for (u32 left = word.mask, slot; left; left &= ~(15u << slot)) {
+        slot = (__ffs(left) - 1) & ~3;
+        longlong2* sector = reinterpret_cast<longlong2*>(&part.table[32 * index + slot]);
+        sector[0] = {part.entry(word, slot), part.entry(word, slot + 1)}, sector[1] = {part.entry(word, slot + 2), part.entry(word, slot + 3)};
+      }
+    }
+  }
+}
 
 // A warp clears as much as one lower node of a grid's upper and lower nodes.
 KERNEL(clear_nodes, kThreads, Assembly) {

@@ -42,6 +42,8 @@ type source struct {
 	// out whole masks in a kernel that calls finishLeaves, which saves a pass.
 	fill   func(a *assembly, most layout.Counts) error
 	finish func(a *assembly, leaves work) error
+	// bypass, if set, may make whole leaves its own way, and reports whether it has.
+	bypass func(a *assembly, most layout.Counts) bool
 }
 
 // unpaidLowers bounds a guess that no input grid backs, so that the first tables
@@ -130,20 +132,11 @@ func (j *job) complete(a *assembly, most layout.Counts, src source, stage func(n
 	launch(j, placeRootsKernel, warps(most.Uppers+grids), a)
 	launch(j, linkLowersKernel, threads(most.Lowers), a)
 	launch(j, placeLowersKernel, blocks(most.Uppers), a)
-	launch(j, placeLeavesKernel, blocks(most.Lowers), a)
 
-	err := stage("fill")
-	if err == nil && most.Leaves > 0 && src.fill != nil {
-		err = src.fill(a, most)
+	if err := stage("fill"); err != nil {
+		return err
 	}
-	switch {
-	case err != nil || most.Leaves == 0:
-	case src.finish != nil:
-		err = src.finish(a, threads(most.Leaves))
-	default:
-		launch(j, writeLeavesKernel, threads(most.Leaves), a)
-	}
-	if err != nil {
+	if err := j.makeLeaves(a, most, src); err != nil {
 		return err
 	}
 
@@ -158,5 +151,22 @@ func (j *job) complete(a *assembly, most layout.Counts, src source, stage func(n
 		write = writeClearedNodesKernel
 	}
 	launch(j, write, blocks(grids+most.Uppers+tables), a)
+	return j.err
+}
+
+func (j *job) makeLeaves(a *assembly, most layout.Counts, src source) error {
+	if most.Leaves == 0 || src.bypass != nil && src.bypass(a, most) {
+		return j.err
+	}
+	launch(j, placeLeavesKernel, blocks(most.Lowers), a)
+	if src.fill != nil {
+		if err := src.fill(a, most); err != nil {
+			return err
+		}
+	}
+	if src.finish != nil {
+		return src.finish(a, threads(most.Leaves))
+	}
+	launch(j, writeLeavesKernel, threads(most.Leaves), a)
 	return j.err
 }

@@ -35,5 +35,5 @@ func TestSanitized(t *testing.T) {
 	device := gputest.Device(t)
 	conform(t, device, plainMemory(device))
 	t.Run("chunks and growth", func(t *testing.T) { checkSmallSteps(t, device) })
-	t.Run("millions of shuffled points", func(t *testing.T) { checkBulk(t, device) })
+	t.Run("millions of shuffled points", func(t *testing.T) { checkShuffledPoints(t, device) })
 }

@@ -44,3 +44,6 @@ func (d *Device) CopyAsFromPeer(ctx context.Context, to, from alloc.Block, strea
 
 // Handle returns the CUmemoryPool.
 func (p *DriverPool) Handle() uintptr { return uintptr(p.handle) }
+
+// TakesNotes reports whether the device can run csrc/notes.cu.
+func (d *Device) TakesNotes() bool { return d.context.SharedSize >= leastShared }

@@ -24,6 +24,8 @@ type pointsArgs struct {
 	grids                        uint32
 
 	skipNonFinite, skipOutOfRange, allDiagonal, nearestEight bool
+
+	isSampled uint64
 }
 
 func (p *pointsArgs) work() work { return blocks(p.endTile - p.firstTile) }

@@ -16,7 +16,7 @@ var deviceChecks = map[string]func(*testing.T, *cuda.Device){
 	"launches of batches":               checkLaunchesOfBatches,
 	"rebuild in a graph":                checkRebuildInGraph,
 	"copies between devices":            checkPeerCopies,
-	"millions of shuffled points":       checkBulk,
+	"millions of shuffled points":       checkShuffledPoints,
 	"small steps":                       checkSmallSteps,
 	"budget":                            checkBudget,
 	"staging comes from its resource":   checkStaging,

@@ -12,10 +12,16 @@ import (
 // kernel stands for an entry point of csrc/<file>.cu.
 type kernel int
 
-var declaredKernels []struct{ file, name string }
+type declaration struct{ file, name string }
+
+var declaredKernels []declaration
+
+// wideShared is the dynamic shared memory of each kernel of wideFile. With their
+// static memory they need leastShared, which compute capability 7.5 lacks.
+const wideFile, wideShared, leastShared = "notes", 95 << 10, 99 << 10
 
 func declare(file, name string) kernel {
-	declaredKernels = append(declaredKernels, struct{ file, name string }{file, name})
+	declaredKernels = append(declaredKernels, declaration{file, name})
 	return kernel(len(declaredKernels) - 1)
 }
 
@@ -36,6 +42,12 @@ func (d *Device) loadKernels() ([]driver.Kernel, error) {
 	modules := map[string]driver.Module{}
 	loaded := make([]driver.Kernel, len(declaredKernels))
 	for i, k := range declaredKernels {
+		shared := 0
+		if k.file == wideFile {
+			if shared = wideShared; d.context.SharedSize < leastShared {
+				continue
+			}
+		}
 		if modules[k.file] == 0 {
 			image, err := kernels.Image(k.file)
 			if err == nil {
@@ -47,7 +59,7 @@ func (d *Device) loadKernels() ([]driver.Kernel, error) {
 			}
 		}
 		var err error
-		if loaded[i], err = d.context.FindKernel(modules[k.file], k.name); err != nil {
+		if loaded[i], err = d.context.FindKernel(modules[k.file], k.name, shared); err != nil {
 			return nil, fmt.Errorf("cuda: %w", err)
 		}
 	}

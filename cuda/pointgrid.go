@@ -48,6 +48,7 @@ func (g *gpu) SortPoints(call *backend.Call, points backend.Points, header layou
 	var err error
 	result.Topology, err = g.assemble(call, headers, func(j *job) source {
 		src := j.pointSource(s.feed, &result.Skipped)
+		src.bypass = nil
 		src.fill = func(a *assembly, counts layout.Counts) error { return s.fill(j, a, counts) }
 		return src
 	})

@@ -5,11 +5,13 @@ import (
 	"github.com/voxtree/voxtree/internal/layout"
 )
 
-// The host side of csrc/points.cu.
+// The host side of csrc/points.cu and bulk.cu.
 
 var (
 	markPointsKernels = declareForPoints("points", "mark_points")
 	fillPointsKernels = declareForPoints("points", "fill_points")
+	markBulkKernels   = declareForPoints("bulk", "mark_bulk")
+	fillBulkKernels   = declareForPoints("bulk", "fill_bulk")
 )
 
 type fillPointsArgs struct {
@@ -23,18 +25,28 @@ func (g *gpu) Build(call *backend.Call, points backend.Points, offsets []int, he
 	return grids, skipped, err
 }
 
+// isBulk reports whether each block would see enough points to pay for filling its cache.
+func (j *job) isBulk(f *feed) bool {
+	const rowsEach = 32 << 10
+	return f.points.XYZ.Host == nil && f.args.grids == 1 && f.points.XYZ.Rows >= rowsEach*j.driver.Multiprocessors
+}
+
 func (j *job) pointSource(f *feed, skipped *backend.Skipped) source {
 	rows, scalar := f.points.XYZ.Rows, f.points.XYZ.Scalar
+	mark, fill := markPointsKernels[scalar], fillPointsKernels[scalar]
+	if j.isBulk(f) {
+		mark, fill = markBulkKernels[scalar], fillBulkKernels[scalar]
+	}
+	isScattered := false
 	src := source{
 		parameters: f.parameters(), likelyLowers: unpaidLowers(rows / 16), mostLowers: rows * leavesPerPoint(f.points),
 		mark: func(t *topology) error {
 			f.bind(t.parameters(), t.status)
-			if j.isBulk(f) {
-				return launchWith(j, markBulkKernels[scalar], f.args.work(), f.args, t)
-			}
-			return f.pass(j, func(p pointsArgs) error { return launchWith(j, markPointsKernels[scalar], p.work(), p, t) })
+			f.args.isSampled = boolWord(t.hasRoom == 0 && j.mayTakeNotes(f))
+			return f.pass(j, func(p pointsArgs) error { return launchWith(j, mark, p.work(), p, t) })
 		},
 		marked: func(s *status) (err error) {
+			isScattered = s.scatter > 0
 			*skipped, err = s.rejects(0)
 			return err
 		},
@@ -46,20 +58,10 @@ func (j *job) pointSource(f *feed, skipped *backend.Skipped) source {
 		}
 		return src
 	}
-	var unsettled notes
+	src.bypass = func(a *assembly, counts layout.Counts) bool { return isScattered && j.leavesFromNotes(f, a, counts) }
 	src.fill = func(a *assembly, most layout.Counts) error {
 		args := fillPointsArgs{*a, boolWord(rows > 2*most.Leaves*layout.LeafSlots)}
-		if j.isBulk(f) {
-			return j.fillBulk(f, args, most, &unsettled)
-		}
-		return f.pass(j, func(p pointsArgs) error { return launchWith(j, fillPointsKernels[scalar], p.work(), p, &args) })
-	}
-	src.finish = func(a *assembly, leaves work) error {
-		if unsettled.buckets > 0 {
-			return launchWith(j, finishNotesKernel, leaves, unsettled, a)
-		}
-		launch(j, writeLeavesKernel, leaves, a)
-		return j.err
+		return f.pass(j, func(p pointsArgs) error { return launchWith(j, fill, p.work(), p, &args) })
 	}
 	return src
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/voxtree/voxtree/cuda/internal/driver"
 	"github.com/voxtree/voxtree/cuda/internal/uncached"
 	"github.com/voxtree/voxtree/internal/backend"
+	"github.com/voxtree/voxtree/internal/layout"
 	"github.com/voxtree/voxtree/internal/parallel"
 )
 
@@ -70,10 +71,12 @@ func (j *job) settle(s *slot) error {
 	if !s.pending {
 		return nil
 	}
+	var err error
 	if s.done == 0 {
-		return j.drain()
+		err = j.drain()
+	} else {
+		err = j.await(s.done)
 	}
-	err := j.await(s.done)
 	s.pending = err != nil
 	return err
 }
@@ -153,7 +156,12 @@ func (j *job) download(dst backend.Array, from uintptr) error {
 			if err != nil {
 				return err
 			}
-			if err := backend.First(j.driver.CopyToHost(s.block.Host, from+cut[i].offset, cut[i].size(), j.stream), j.queued(s)); err != nil {
+			err = j.driver.CopyToHost(s.block.Host, from+cut[i].offset, cut[i].size(), j.stream)
+			// Nothing follows a lone copy, so waiting for the stream saves making an event.
+			if s.pending = true; len(cut) > 1 || s.done != 0 {
+				err = backend.First(err, j.queued(s))
+			}
+			if err != nil {
 				return err
 			}
 			inFlight[i%stagingSlots] = s
@@ -192,10 +200,7 @@ func copyToSlot(dst, src backend.Array) {
 }
 
 // bytesOf returns the memory of values that hold no pointers.
-func bytesOf[T any](values ...T) []byte {
-	var value T
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(value)))
-}
+func bytesOf[T any](values ...T) []byte { return layout.BytesOf(values) }
 
 func hostArray(bytes []byte) backend.Array {
 	return backend.BytesOf(alloc.Block{Host: unsafe.Pointer(unsafe.SliceData(bytes)), Size: len(bytes)})

@@ -40,6 +40,13 @@ func TestStandInWithoutMemoryPools(t *testing.T) {
 	conform(t, device, plainMemory(device))
 }
 
+func TestStandInWithLittleSharedMemory(t *testing.T) {
+	t.Setenv(standin.FaultVariable, "little-shared")
+	device := standInDevice(t)
+	cloud := newCloud(device, 24, 2)
+	buildLikeTheCPU(t, device, grid.Rows(cloud.xyz, 3))
+}
+
 func TestStandInTwoDevices(t *testing.T) {
 	for _, fault := range []string{"peers", "no-peers"} {
 		t.Run(fault, func(t *testing.T) {

@@ -26,7 +26,7 @@ type status struct {
 	roots, lowers, overflow, _ uint32
 	invertedFirstBadRow        uint64
 	nonFinite, outOfRange      int
-	_                          uint64
+	_, scatter                 int32
 }
 
 // tablesTooSmall is a value of status.overflow.

@@ -11,6 +11,7 @@ var (
 	cuModuleUnload      = declare("cuModuleUnload")
 	cuModuleGetFunction = declare("cuModuleGetFunction")
 	cuFuncGetAttribute  = declare("cuFuncGetAttribute")
+	cuFuncSetAttribute  = declare("cuFuncSetAttribute")
 	cuOccupancy         = declare("cuOccupancyMaxActiveBlocksPerMultiprocessor")
 	cuLaunchKernel      = declare("cuLaunchKernel")
 )
@@ -25,6 +26,7 @@ type Kernel struct {
 	// ResidentBlocks is how many of its blocks the device runs at once.
 	ResidentBlocks int
 	handle         uintptr
+	shared         int
 }
 
 // LoadModule loads a fatbin.
@@ -53,9 +55,10 @@ func (c *Context) LoadModule(image []byte) (module Module, err error) {
 	return module, nil
 }
 
-// FindKernel returns a kernel of a module, loaded and ready to launch.
-func (c *Context) FindKernel(module Module, name string) (Kernel, error) {
-	const maxThreadsPerBlock = 0
+// FindKernel returns a kernel of a module, loaded and ready to launch with so
+// many bytes of dynamic shared memory.
+func (c *Context) FindKernel(module Module, name string, shared int) (Kernel, error) {
+	const maxThreadsPerBlock, maxDynamicShared = 0, 8
 	var (
 		handle          uintptr
 		threads, blocks int32
@@ -65,13 +68,16 @@ func (c *Context) FindKernel(module Module, name string) (Kernel, error) {
 	if err == nil {
 		err = c.call(cuFuncGetAttribute, uintptr(unsafe.Pointer(&threads)), maxThreadsPerBlock, handle)
 	}
+	if err == nil && shared > 0 {
+		err = c.call(cuFuncSetAttribute, handle, maxDynamicShared, uintptr(shared))
+	}
 	if err == nil {
-		err = c.call(cuOccupancy, uintptr(unsafe.Pointer(&blocks)), handle, uintptr(threads), 0)
+		err = c.call(cuOccupancy, uintptr(unsafe.Pointer(&blocks)), handle, uintptr(threads), uintptr(shared))
 	}
 	if err != nil {
 		return Kernel{}, fmt.Errorf("kernel %s: %w", name, err)
 	}
-	return Kernel{Threads: int(threads), ResidentBlocks: max(1, int(blocks)) * c.Multiprocessors, handle: handle}, nil
+	return Kernel{Threads: int(threads), ResidentBlocks: max(1, int(blocks)) * c.Multiprocessors, handle: handle, shared: shared}, nil
 }
 
 // Launch queues a kernel. Its parameters hold no Go pointer, and are copied at once.

@@ -112,6 +112,7 @@ type Properties struct {
 	Memory          int
 	Multiprocessors int
 	CacheSize       int
+	SharedSize      int // the most that a block can have
 	HasMemoryPools  bool
 	handle          uintptr
 }
@@ -131,7 +132,7 @@ func (l *Library) Properties(index int) (Properties, error) {
 	if err := l.call(cuDeviceGetName, uintptr(unsafe.Pointer(&name)), uintptr(len(name)-1), p.handle); err != nil {
 		return p, err
 	}
-	for attribute, to := range map[uintptr]*int{16: &p.Multiprocessors, 38: &p.CacheSize, 75: &p.Major, 76: &p.Minor, 115: &pools} {
+	for attribute, to := range map[uintptr]*int{16: &p.Multiprocessors, 38: &p.CacheSize, 75: &p.Major, 76: &p.Minor, 97: &p.SharedSize, 115: &pools} {
 		var value int32
 		if err := l.call(cuDeviceGetAttribute, uintptr(unsafe.Pointer(&value)), attribute, p.handle); err != nil {
 			return p, err

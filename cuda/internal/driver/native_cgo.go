@@ -33,11 +33,11 @@ static int call_in(context_functions c, word context, void *f, arguments a) {
 	return code;
 }
 
-static int launch_in(context_functions c, word context, void *f, word kernel, word blocks, word threads, word stream,
-		void *parameters, size_t size) {
+static int launch_in(context_functions c, word context, void *f, word kernel, word blocks, word threads, word shared,
+		word stream, void *parameters, size_t size) {
 	enum { END, BUFFER_POINTER, BUFFER_SIZE };
 	void *extra[] = {(void *)BUFFER_POINTER, parameters, (void *)BUFFER_SIZE, &size, (void *)END};
-	arguments a = {{kernel, blocks, 1, 1, threads, 1, 1, 0, stream, 0, (word)extra}};
+	arguments a = {{kernel, blocks, 1, 1, threads, 1, 1, shared, stream, 0, (word)extra}};
 	return call_in(c, context, f, a);
 }
 
@@ -88,5 +88,5 @@ func (l *Library) invoke(function symbol, context uintptr, args []uintptr) Code 
 
 func (l *Library) launch(context uintptr, kernel Kernel, blocks int, stream Stream, parameters unsafe.Pointer, size uintptr) Code {
 	return Code(C.launch_in(l.contextFunctions(), C.word(context), l.functions[cuLaunchKernel],
-		C.word(kernel.handle), C.word(blocks), C.word(kernel.Threads), C.word(stream), parameters, C.size_t(size)))
+		C.word(kernel.handle), C.word(blocks), C.word(kernel.Threads), C.word(kernel.shared), C.word(stream), parameters, C.size_t(size)))
 }

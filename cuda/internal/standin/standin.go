@@ -25,8 +25,8 @@ import (
 )
 
 // FaultVariable names the environment variable that makes the stand-in fail:
-// stub, no-device, mismatch, old-driver, old-gpu, no-pools, capturing or sticky. With
-// peers or no-peers there are two GPUs, which can or cannot reach each other.
+// stub, no-device, mismatch, old-driver, old-gpu, no-pools, little-shared, capturing or sticky.
+// With peers or no-peers there are two GPUs, which can or cannot reach each other.
 const FaultVariable = "STANDIN_FAULT"
 
 var (

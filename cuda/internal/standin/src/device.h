@@ -21,6 +21,8 @@ struct alignas(16) int4 { int x, y, z, w; };
 struct alignas(16) ulonglong2 { unsigned long long x, y; };
 struct alignas(16) longlong2 { long long x, y; };
 
+inline void* launchShared() { return standin::launchShared; }
+
 using std::floor;
 using standin::blockDim, standin::blockIdx, standin::gridDim, standin::threadIdx;
 
@@ -87,7 +89,11 @@ inline int __syncthreads_or(int any) { return standin::barrier(any); }
 
 inline unsigned __activemask() { return 1u << (threadIdx.x & 31); }
 template <class T> T __shfl_sync(unsigned lanes, T value, int from) {
-  return T(standin::exchange(standin::kShuffle, lanes, value, from & 31));
+  unsigned long long bits = 0;
+  __builtin_memcpy(&bits, &value, sizeof(T));
+  bits = standin::exchange(standin::kShuffle, lanes, bits, from & 31);
+  __builtin_memcpy(&value, &bits, sizeof(T));
+  return value;
 }
 template <class T> T __shfl_xor_sync(unsigned lanes, T value, int flip) { return __shfl_sync(lanes, value, threadIdx.x ^ flip); }
 template <class T> T __shfl_up_sync(unsigned lanes, T value, unsigned step) {

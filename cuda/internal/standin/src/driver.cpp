@@ -30,12 +30,12 @@ thread_local std::vector<uintptr_t> contexts;
 
 struct Launch {
   const standin::Kernel* kernel;
-  unsigned blocks;
+  unsigned blocks, sharedSize;
   alignas(16) char args[4096];
 
   void run() const {
     std::lock_guard lock(launchMutex);
-    standin::run(*kernel, blocks, args);
+    standin::run(*kernel, blocks, sharedSize, args);
   }
 };
 
@@ -46,6 +46,8 @@ bool fault(const char* name) {
   const char* wanted = std::getenv("STANDIN_FAULT");
   return wanted && std::strcmp(wanted, name) == 0;
 }
+
+int mostShared() { return fault("little-shared") ? 64 << 10 : 99 << 10; }
 
 // ready is the result of any call that needs a context.
 int ready() {
@@ -115,9 +117,10 @@ int cuDeviceGet(int* device, int index) { return answer(device, index); }
 int cuDeviceGetName(char* name, int size, int) { return std::snprintf(name, size, "Stand-in GPU") < 0; }
 int cuDeviceTotalMem_v2(size_t* total, int) { return answer(total, kDeviceMemory); }
 int cuDeviceGetAttribute(int* value, int attribute, int) {
-  enum { kMultiprocessors = 16, kCacheSize = 38, kMajor = 75, kMinor = 76, kMemoryPools = 115 };
+  enum { kMultiprocessors = 16, kCacheSize = 38, kMajor = 75, kMinor = 76, kMostShared = 97, kMemoryPools = 115 };
   std::map<int, int> values{
-      {kMultiprocessors, 2}, {kCacheSize, 128 << 10}, {kMajor, fault("old-gpu") ? 6 : 9}, {kMinor, 0}, {kMemoryPools, !fault("no-pools")}};
+      {kMultiprocessors, 2}, {kCacheSize, 128 << 10}, {kMajor, fault("old-gpu") ? 6 : 9}, {kMinor, 0},
+      {kMostShared, mostShared()}, {kMemoryPools, !fault("no-pools")}};
   return values.count(attribute) ? answer(value, values[attribute]) : kInvalidValue;
 }
 
@@ -183,14 +186,15 @@ int cuModuleGetFunction(void** kernel, void* module, const char* name) {
   return (*kernel = dlsym(module, name)) ? kOk : kNotFound;
 }
 int cuFuncGetAttribute(int* threads, int, const standin::Kernel* kernel) { return answer(threads, kernel->threads); }
+int cuFuncSetAttribute(const void*, int, int sharedSize) { return sharedSize <= mostShared() ? kOk : kInvalidValue; }
 int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int, size_t) { return answer(blocks, 1); }
 
 int cuLaunchKernel(const standin::Kernel* kernel, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned, unsigned,
-                   unsigned, uintptr_t, void**, void** extra) {
+                   unsigned sharedSize, uintptr_t, void**, void** extra) {
   if (int result = ready()) return result;
   size_t size = *static_cast<size_t*>(extra[3]);
   if (size != kernel->argsSize || threads != kernel->threads || blocks == 0) return kInvalidValue;
-  Launch launch{kernel, blocks};
+  Launch launch{kernel, blocks, sharedSize};
   std::memcpy(launch.args, extra[1], size);
   capture ? capture->push_back(launch) : launch.run();
   return kOk;

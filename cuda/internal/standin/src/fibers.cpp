@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <vector>
 
 // standin_switch saves the callee-saved registers and changes stacks. The C
 // library's swapcontext would make a system call each time.
@@ -22,6 +23,7 @@ standin_switch:
 namespace standin {
 
 Index threadIdx, blockIdx, blockDim, gridDim;
+void* launchShared;
 
 namespace {
 
@@ -94,7 +96,9 @@ unsigned long long combine(Exchange kind, const Fiber* warp, const Fiber& own) {
 
 }  // namespace
 
-void run(const Kernel& kernel, unsigned blocks, const void* args) {
+void run(const Kernel& kernel, unsigned blocks, size_t sharedSize, const void* args) {
+  std::vector<char> shared(sharedSize, 0x5A);
+  launchShared = sharedSize ? shared.data() : nullptr;
   running = &kernel, runningArgs = args;
   blockDim.x = kernel.threads, gridDim.x = blocks;
   for (blockIdx.x = blocks; blockIdx.x-- > 0;) runBlock();

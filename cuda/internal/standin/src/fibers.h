@@ -16,7 +16,10 @@ struct Index {
 
 extern __attribute__((visibility("hidden"))) Index threadIdx, blockIdx, blockDim, gridDim;
 
-void run(const Kernel& kernel, unsigned blocks, const void* args);
+// launchShared is the dynamic shared memory of the running block.
+extern __attribute__((visibility("hidden"))) void* launchShared;
+
+void run(const Kernel& kernel, unsigned blocks, size_t sharedSize, const void* args);
 
 void yield();
 
