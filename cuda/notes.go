@@ -63,7 +63,8 @@ func (j *job) planNotes(f *feed, result uintptr, counts layout.Counts) (n notes,
 	first := start + round.Up(counts.Leaves*keySize, 128)
 	room := (end - first) / (batchNotes*noteSize + int(n.startsEach)*startSize)
 	batches = round.Up(f.args.endTile*tileRows*leavesPerPoint(f.points), batchNotes) / batchNotes
-	if room < batches && room*batchNotes < leastForEachLeaf*counts.Leaves {
+	// A round must also have a batch for each multiprocessor.
+	if room < batches && (room*batchNotes < leastForEachLeaf*counts.Leaves || room < j.driver.Multiprocessors) {
 		return n, 0
 	}
 	rounds := (batches + room - 1) / room
