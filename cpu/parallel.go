@@ -69,10 +69,12 @@ func (l *loop) work(worker int) {
 
 // claim takes a share of what is left. Early claims are long, which keeps the
 // workers in different nodes of ordered input; late ones even out the finish.
+// Very short ones would have all workers write to the same leaves.
 func (l *loop) claim() (from, to int) {
+	const finestShare = 16
 	for {
 		from = int(l.next.Load())
-		grains := max(1, (l.n-from)/l.grain/(2*l.workers))
+		grains := max(1, max(l.n-from, l.n/finestShare)/l.grain/(2*l.workers))
 		to = min(l.n, from+grains*l.grain)
 		if l.next.CompareAndSwap(int64(from), int64(to)) {
 			return from, to
