@@ -52,6 +52,8 @@ test-capi: capi
 test-cuda:
 	$(GO) test -tags cuda ./...
 
+# Linters open the source files that cached cgo output names. With -trimpath, those may lie in a copy that is gone.
+lint: export GOFLAGS += -trimpath=false
 lint: python = $(filter-out python/%,$(call sources,*.py))
 lint:
 	@unformatted=$$(gofmt -l $(call sources,*.go)) && test -z "$$unformatted" || { echo "run gofmt -w on:" $$unformatted; exit 1; }
