@@ -17,13 +17,14 @@ GPU_MARK = " (needs a GPU)"
 PROGRAM = r"(\w+=\S+ )*((voxtree|go|make|bash|pip|pytest|python) |[\w./]+/[-\w]+\.sh\b)|\w+=\$\("
 # With a placeholder, or with no operand and no value.
 INCOMPLETE = r"voxtree (.*[ \[])?[A-Z]+\b(?!:)|voxtree (?!devices)\w+( -\S+)*$"
-# A line of results, from go test -bench or voxtree bench.
-FIRST_RESULT = r"Benchmark.* ns/op|[-\w]+ +[-\w]+ +\d+\.\d{3} "
+# A line of results, from go test -bench, voxtree bench or a comparison with a peer.
+FIRST_RESULT = r"Benchmark.* ns/op|[-\w]+ +[-\w]+ +\d+\.\d{3} |.*\d +\d+\.\dx\b"
 
 # .ci/run does what these do, under another name.
 DONE_BY_CI = r"make (test|test-cuda|capi|api)$|bash \.ci/run$|pip install \./python$"
-# These need a peer library, nvcc or a new version number, or serve a machine with a GPU.
-ONLY_NAMED = r"make (bench-peers|kernels|release-files|gpu-bundle)$|bench/peers/"
+# A release's files are written once, so this runs in a further copy that lacks them.
+AS_BEFORE_THE_RELEASE = """copy=$(mktemp -d) && git -C {checkout} ls-files -z | xargs -0 cp --parents -t "$copy" &&
+    cd "$copy" && git init -q && rm -r api/testdata/v* python/tests/released/* && make release-files"""
 # The record lacks cobra's and Beam's own flags, and Beam's are spelt with underscores.
 FOREIGN_FLAG = r"--(help|runner|\w+_\w+)\b"
 
@@ -126,9 +127,11 @@ def check(text: str) -> None:
 
     needs_a_gpu = re.search(r"--backend cuda|-tags cuda.* -bench ", command) or text.endswith(GPU_MARK)
     is_a_mention = is_bare_verb or re.match(INCOMPLETE, command)
-    if needs_a_gpu or is_a_mention or is_a_step_of_ci(command) or re.match(f"{DONE_BY_CI}|{ONLY_NAMED}", command):
+    if needs_a_gpu or is_a_mention or is_a_step_of_ci(command) or re.match(DONE_BY_CI, command):
         return
-    if words[:2] != ["go", "test"]:
+    if command == "make release-files":
+        run_until(AS_BEFORE_THE_RELEASE.format(checkout=shlex.quote(str(CHECKOUT))), FIRST_RESULT)
+    elif words[:2] != ["go", "test"]:
         run_until(command, FIRST_RESULT)
     elif "-bench" in words:
         run_until(f"{command} -run '^$' -benchtime 1x", FIRST_RESULT)
