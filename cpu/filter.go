@@ -167,5 +167,5 @@ func (s *subset) sift(v *sieve, n *operand, slot, i int, kept *layout.Mask) {
 func (s *subset) flagsOf(n *operand, i int) (from, to int) {
 	leaf := &n.leaves[i]
 	from = s.firstRows[n.grid] + int(leaf.First) - 1
-	return from, from + int(leaf.Counts>>54&511) + kernel.CountBits(leaf.Mask[7:])
+	return from, from + int(leaf.Counts>>54&511) + layout.CountBits(leaf.Mask[7:])
 }

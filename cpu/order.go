@@ -11,7 +11,7 @@ func (a *assembly) order(grids int) error {
 		return err
 	}
 	err := a.eachLower(sizeOf[kernel.ChildMask](), func(_ int, l *lower) error {
-		l.leaves = uint32(kernel.CountBits(a.topology.masks.at(l.mask)[:]))
+		l.leaves = uint32(layout.CountBits(a.topology.masks.at(l.mask)[:]))
 		return nil
 	})
 	if err != nil {

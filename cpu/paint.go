@@ -33,7 +33,7 @@ func (p *painter[T]) writeRows(grid int) {
 	haveVoxels := p.Flags
 	p.path.FlagLeafRuns(&p.Block)
 	starts, from := p.Flags, 0
-	if 2*kernel.CountBits(starts[:]) > p.N && len(p.tree.leaves) > 0 {
+	if 2*layout.CountBits(starts[:]) > p.N && len(p.tree.leaves) > 0 {
 		p.fetchCorners(grid)
 	}
 	starts[0] &^= 1

@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/voxtree/voxtree/cpu/internal/kernel"
 	"github.com/voxtree/voxtree/internal/backend"
 	"github.com/voxtree/voxtree/internal/layout"
 )
@@ -176,7 +175,7 @@ func (m *measurement[T]) childrenOf(node []byte, level, grid, i int) (first, cou
 		mask = layout.At[layout.Lower](node, 0).ChildMask[:]
 	}
 	entry := *layout.At[int64](node, int(m.Node(level).Values)+firstSlot(mask)*int(m.EntrySize))
-	return (m.offset(level, grid, i) + int(entry) - m.offset(level-1, grid, 0)) / int(m.Node(level-1).Size), kernel.CountBits(mask)
+	return (m.offset(level, grid, i) + int(entry) - m.offset(level-1, grid, 0)) / int(m.Node(level-1).Size), layout.CountBits(mask)
 }
 
 func (m *measurement[T]) measureParent(node []byte, level, grid, i int) moments {

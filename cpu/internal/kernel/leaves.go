@@ -11,7 +11,7 @@ func (p *Path) CountVoxels(leaves []layout.Leaf) int { return p.countVoxels(leav
 
 func countVoxels(leaves []layout.Leaf) (n int) {
 	for i := range leaves {
-		n += CountBits(leaves[i].Mask[:])
+		n += layout.CountBits(leaves[i].Mask[:])
 	}
 	return n
 }

@@ -14,7 +14,7 @@ const (
 
 // Keep drops the coordinates of the voxels that are not flagged.
 func (p *Path) Keep(b *Block) {
-	if kept := CountBits(b.Flags[:]); kept < b.N {
+	if kept := layout.CountBits(b.Flags[:]); kept < b.N {
 		p.keep(b)
 		b.N = kept
 	}

@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"math/bits"
 	"sync/atomic"
 	"unsafe"
 
@@ -76,12 +75,4 @@ func WriteTable(table []int64, children []uint64, first, step int64) {
 // bypass. The table must be aligned to layout.Align.
 func (p *Path) StreamTable(table []int64, children []uint64, first, step int64) {
 	p.stream(table, children, first, step)
-}
-
-// CountBits returns the number of bits that are set in words.
-func CountBits(words []uint64) (n int) {
-	for _, word := range words {
-		n += bits.OnesCount64(word)
-	}
-	return n
 }

@@ -152,7 +152,7 @@ func TestFinishLeaves(t *testing.T) {
 				*mask = layout.Mask(slices.Repeat([]uint64{1<<64 - 1}, len(mask)))
 			}
 			leaf, box := describeLeaf(layout.LeafAt(origin, slot), mask, next)
-			want, next = append(want, leaf), next+uint64(CountBits(mask[:]))
+			want, next = append(want, leaf), next+uint64(layout.CountBits(mask[:]))
 			wantBox.Include(box)
 		}
 		var box layout.Box
