@@ -98,15 +98,26 @@ func (t *table[V]) find(k key) *V {
 	return nil
 }
 
+// expect makes room for so many keys in all.
+func (t *table[V]) expect(memory *backend.Memory, keys int) error {
+	t.slots.release(memory)
+	if err := t.reserve(memory, keys); err != nil {
+		return err
+	}
+	if err := t.slots.zeroed(memory, 2<<bits.Len(uint(keys))); err != nil {
+		return err
+	}
+	for i := range t.rows {
+		*t.slot(t.rows[i].key) = uint32(i + 1)
+	}
+	return nil
+}
+
 // insert returns the number of a key, and adds it with the value given if it is new.
 func (t *table[V]) insert(memory *backend.Memory, k key, value V) (int, error) {
-	if size := len(t.slots.rows); 2*len(t.rows) >= size {
-		t.slots.release(memory)
-		if err := t.slots.zeroed(memory, max(8192, 4*size)); err != nil {
+	if 2*len(t.rows) >= len(t.slots.rows) {
+		if err := t.expect(memory, max(2048, 2*len(t.rows))); err != nil {
 			return 0, err
-		}
-		for i := range t.rows {
-			*t.slot(t.rows[i].key) = uint32(i + 1)
 		}
 	}
 	slot := t.slot(k)

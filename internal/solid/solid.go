@@ -30,6 +30,7 @@ type finder struct {
 
 	triangles list[winding.Triangle] // the sound ones, as given
 	faces     list[face]             // for each of those
+	area      float64                // of them all
 	points    table[struct{}]
 	tree      winding.Tree
 	buried    bool
@@ -38,10 +39,7 @@ type finder struct {
 // Find takes a mesh on the host, and a call with host memory. It refuses triangles as Voxelizer.Band does.
 func Find(call *backend.Call, threads int, mesh *backend.Mesh) (*Solid, error) {
 	f := &finder{Call: call, threads: threads, mesh: mesh}
-	for _, stage := range []struct {
-		name string
-		run  func() error
-	}{{"weld", f.weld}, {"orient", f.orient}, {"hierarchy", f.buildTree}, {"trim", f.trim}, {"lids", f.addLids}} {
+	for _, stage := range f.stages() {
 		if err := call.Stage(stage.name); err != nil {
 			return nil, err
 		}
@@ -58,6 +56,15 @@ func Find(call *backend.Call, threads int, mesh *backend.Mesh) (*Solid, error) {
 	}}
 	s.Winding.Buried = f.buried
 	return s, nil
+}
+
+type stage struct {
+	name string
+	run  func() error
+}
+
+func (f *finder) stages() []stage {
+	return []stage{{"weld", f.weld}, {"orient", f.orient}, {"hierarchy", f.buildTree}, {"trim", f.trim}, {"lids", f.addLids}}
 }
 
 // each calls do for runs of [0, count), on the call's threads.
@@ -107,8 +114,8 @@ func (f *finder) buildTree() error {
 		return err
 	}
 	f.tree = winding.Tree{Nodes: nodes.rows, Faces: faces.rows[:count]}
-	err = f.tree.Build(f.Context, items.rows[:count], func(i int) winding.Face { return f.welded(&f.faces.rows[kept.rows[i]]) })
-	for i := 0; i < count && err == nil; i++ {
+	err = f.tree.Build(f.Context, f.threads, items.rows[:count], func(w *winding.Face, i int) { f.welded(w, kept.rows[i]) })
+	for i := 0; i < count && err == nil && f.tree.IsOpen(); i++ {
 		for edge := range f.tree.Faces[i].OpenEdges {
 			if err = rim.add(f.Memory, edge); err != nil {
 				break

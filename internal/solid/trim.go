@@ -2,6 +2,7 @@ package solid
 
 import (
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/voxtree/voxtree/internal/winding"
@@ -32,36 +33,30 @@ type probe struct {
 	found    exposure
 }
 
-// trim cuts the buried parts out of the triangles. A mesh without any costs only the probes.
+// trim cuts the buried parts out of the triangles. A mesh without any costs at most the probes.
 func (f *finder) trim() error {
 	defer f.faces.release(f.Memory)
-	var probes table[probe]
 	t := &trimmer{finder: f}
-	defer probes.release(f.Memory)
+	defer t.probes.release(f.Memory)
 	defer t.cells.release(f.Memory)
-	if err := f.probe(&probes); err != nil {
+	err := f.findOpenFaces()
+	if err == nil {
+		err = t.probe()
+	}
+	f.buried = slices.ContainsFunc(t.probes.rows, func(p entry[probe]) bool { return p.value.found == buried })
+	if err != nil || !f.buried {
 		return err
 	}
-	for i := range probes.rows {
-		f.buried = f.buried || probes.rows[i].value.found == buried
+	if err := t.fillCells(); err != nil {
+		return err
 	}
-	for i := 0; i < len(probes.rows) && f.buried; i++ {
-		cell := probes.rows[i].key
-		cell.tag = 0
-		id, err := t.cells.insert(f.Memory, cell, 0)
-		if err != nil {
-			return err
-		}
-		t.cells.rows[id].value |= probes.rows[i].value.found
-	}
-	if !f.buried {
-		return nil
-	}
-	err := f.each(len(f.triangles.rows), 16, func(from, to int) (err error) {
+	err = f.each(len(f.triangles.rows), 16, func(from, to int) (err error) {
 		for i := from; i < to && err == nil; i++ {
-			var found exposure
-			whole := &f.triangles.rows[i]
-			if found, err = t.cut(whole, liftOf(whole), false); found == exposed && err == nil {
+			whole, found := &f.triangles.rows[i], exposed
+			if f.faces.rows[i].standing != inTheOpen {
+				found, err = t.cut(whole, liftOf(whole), false)
+			}
+			if found == exposed && err == nil {
 				err = t.keep(whole)
 			}
 		}
@@ -73,40 +68,72 @@ func (f *finder) trim() error {
 }
 
 // probe tries one point in each cell, for each patch and each way that its faces look.
-func (f *finder) probe(probes *table[probe]) error {
-	pieces := 0
-	var add func(piece *winding.Triangle, lift winding.Vec, tag int64) error
-	add = func(piece *winding.Triangle, lift winding.Vec, tag int64) error {
-		if halves, longest := halve(piece); longest > probeCell {
-			if err := add(&halves[0], lift, tag); err != nil {
-				return err
+func (t *trimmer) probe() (err error) {
+	last := key{tag: -1}
+	for i := 0; i < len(t.faces.rows) && err == nil; i++ {
+		whole, own := &t.triangles.rows[i], &t.faces.rows[i]
+		if own.standing == inTheOpen {
+			continue
+		}
+		tag := int64(own.patch)*6 + facing(whole.Normal().Times(sign(own.flipped)))
+		err = t.eachPiece(whole, func(centroid winding.Vec) (err error) {
+			cell := cellOf(centroid)
+			if cell.tag = tag; cell != last && t.probes.find(cell) == nil {
+				_, err = t.probes.insert(t.Memory, cell, probe{at: centroid, lift: liftOf(whole).Times(sign(own.flipped))})
 			}
-			return add(&halves[1], lift, tag)
-		}
-		cell := cellOf(piece)
-		cell.tag, pieces = tag, pieces+1
-		if _, err := probes.insert(f.Memory, cell, probe{at: piece.Centroid(), lift: lift}); err != nil {
+			last = cell
 			return err
-		}
-		return f.look(pieces)
+		})
 	}
-	for i := range f.triangles.rows {
-		whole, own := &f.triangles.rows[i], &f.faces.rows[i]
-		lift := liftOf(whole).Times(sign(own.flipped))
-		if err := add(whole, lift, int64(own.patch)*6+facing(lift)); err != nil {
-			return err
-		}
+	if err != nil {
+		return err
 	}
-	return f.each(len(probes.rows), 64, func(from, to int) error {
+	return t.each(len(t.probes.rows), 64, func(from, to int) error {
 		for i := from; i < to; i++ {
-			p := &probes.rows[i].value
-			p.found = f.exposureAt(p.at, p.lift)
+			p := &t.probes.rows[i].value
+			p.found = t.exposureAt(p.at, p.lift)
 		}
 		return nil
 	})
 }
 
-func cellOf(piece *winding.Triangle) key { return latticeKey(piece.Centroid().Times(1.0 / probeCell)) }
+// fillCells notes what is known to lie in each cell.
+func (t *trimmer) fillCells() (err error) {
+	note := func(at winding.Vec, found exposure) error {
+		id, err := t.cells.insert(t.Memory, cellOf(at), 0)
+		if err == nil {
+			t.cells.rows[id].value |= found
+		}
+		return err
+	}
+	for i := 0; i < len(t.probes.rows) && err == nil; i++ {
+		err = note(t.probes.rows[i].value.at, t.probes.rows[i].value.found)
+	}
+	for i := 0; i < len(t.faces.rows) && err == nil; i++ {
+		if t.faces.rows[i].standing == inTheOpen {
+			err = t.eachPiece(&t.triangles.rows[i], func(centroid winding.Vec) error { return note(centroid, exposed) })
+		}
+	}
+	return err
+}
+
+// eachPiece halves a triangle until its pieces are no longer than a cell.
+func (t *trimmer) eachPiece(piece *winding.Triangle, visit func(centroid winding.Vec) error) error {
+	start, square := longestEdge(piece)
+	if square <= probeCell*probeCell {
+		if t.pieces++; t.look(t.pieces) != nil {
+			return t.Context.Err()
+		}
+		return visit(piece.Centroid())
+	}
+	halves := halve(piece, start)
+	if err := t.eachPiece(&halves[0], visit); err != nil {
+		return err
+	}
+	return t.eachPiece(&halves[1], visit)
+}
+
+func cellOf(at winding.Vec) key { return latticeKey(at.Times(1.0 / probeCell)) }
 
 // liftOf returns the way from a triangle to just in front of it.
 func liftOf(t *winding.Triangle) winding.Vec {
@@ -129,17 +156,24 @@ func facing(v winding.Vec) int64 {
 	return 2*axis + int64(math.Float64bits(along)>>63)
 }
 
-// halve cuts a triangle at the middle of its longest edge, and returns that edge's length.
-func halve(t *winding.Triangle) (halves [2]winding.Triangle, longest float64) {
-	start := 0
-	for k := range t {
-		if edge := t[(k+1)%3].Minus(t[k]); edge.Dot(edge) > longest {
-			start, longest = k, edge.Dot(edge)
-		}
+// longestEdge returns the corner at which that starts, and the square of its length.
+func longestEdge(t *winding.Triangle) (start int, square float64) {
+	a, b, c := t[1].Minus(t[0]), t[2].Minus(t[1]), t[0].Minus(t[2])
+	square = a.Dot(a)
+	if b.Dot(b) > square {
+		start, square = 1, b.Dot(b)
 	}
+	if c.Dot(c) > square {
+		start, square = 2, c.Dot(c)
+	}
+	return start, square
+}
+
+// halve cuts a triangle at the middle of the edge that starts at a corner.
+func halve(t *winding.Triangle, start int) [2]winding.Triangle {
 	a, b, c := t[start], t[(start+1)%3], t[(start+2)%3]
 	middle := a.Plus(b).Times(0.5)
-	return [2]winding.Triangle{{a, middle, c}, {middle, b, c}}, math.Sqrt(longest)
+	return [2]winding.Triangle{{a, middle, c}, {middle, b, c}}
 }
 
 func (f *finder) exposureAt(at, lift winding.Vec) exposure {
@@ -160,7 +194,9 @@ func (f *finder) exposureAt(at, lift winding.Vec) exposure {
 
 type trimmer struct {
 	*finder
-	cells table[exposure] // what the probes found
+	probes table[probe]
+	cells  table[exposure] // what is known to lie in each
+	pieces int
 
 	mu   sync.Mutex
 	kept list[winding.Triangle]
@@ -178,12 +214,13 @@ func (t *trimmer) keep(piece *winding.Triangle) error {
 
 // cut judges a piece. Of one that is partly buried it keeps the exposed parts, as large as they come.
 func (t *trimmer) cut(piece *winding.Triangle, lift winding.Vec, inDoubt bool) (found exposure, err error) {
-	halves, longest := halve(piece)
+	start, square := longestEdge(piece)
+	longest := math.Sqrt(square)
 	switch {
 	case longest > 16*probeCell:
 		err = t.Context.Err()
 	case longest <= probeCell && !inDoubt:
-		if found, inDoubt = t.around(cellOf(piece)), true; found != partlyBuried {
+		if found, inDoubt = t.around(cellOf(piece.Centroid())), true; found != partlyBuried {
 			return found, nil
 		}
 	}
@@ -195,7 +232,7 @@ func (t *trimmer) cut(piece *winding.Triangle, lift winding.Vec, inDoubt bool) (
 			return exposed, nil
 		}
 	}
-	var parts [2]exposure
+	halves, parts := halve(piece, start), [2]exposure{}
 	for k := 0; k < 2 && err == nil; k++ {
 		parts[k], err = t.cut(&halves[k], lift, inDoubt)
 	}

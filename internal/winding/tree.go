@@ -38,7 +38,9 @@ type Node struct {
 // the faces at it do not cancel out.
 type Face struct {
 	Triangle
-	Open uint64
+	Open uint32
+	// Source is for the maker of the tree.
+	Source uint32
 }
 
 // Tree is a hierarchy of faces. Its last node only ends the others.
@@ -72,6 +74,9 @@ func (t *Tree) facesOf(i uint32) []Face {
 	}
 	return nil
 }
+
+// IsOpen reports whether any face has an open edge.
+func (t *Tree) IsOpen() bool { return t.Nodes[0].rim > 0 }
 
 func (t *Tree) end() uint32 { return uint32(len(t.Nodes) - 1) }
 

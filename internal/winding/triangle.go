@@ -29,6 +29,8 @@ func (a Vec) Cross(b Vec) Vec {
 // Length returns |a|.
 func (a Vec) Length() float64 { return math.Sqrt(a.Dot(a)) }
 
+func (a Vec) unit() Vec { return a.Times(1 / a.Length()) }
+
 // Centre returns where to ask about a voxel: a hair off its centre, through which
 // the faces and edges of many meshes pass exactly.
 func Centre(c layout.Coord) Vec {
@@ -129,6 +131,15 @@ func (b *Bounds) Include(p Vec) {
 	widen(&b.Low.X, &b.High.X, p.X)
 	widen(&b.Low.Y, &b.High.Y, p.Y)
 	widen(&b.Low.Z, &b.High.Z, p.Z)
+}
+
+func (t *Triangle) bounds() Bounds {
+	a, b, c := &t[0], &t[1], &t[2]
+	return Bounds{Vec{min(a.X, b.X, c.X), min(a.Y, b.Y, c.Y), min(a.Z, b.Z, c.Z)}, Vec{max(a.X, b.X, c.X), max(a.Y, b.Y, c.Y), max(a.Z, b.Z, c.Z)}}
+}
+
+func (b Bounds) grown(by float64) Bounds {
+	return Bounds{b.Low.Minus(Vec{by, by, by}), b.High.Plus(Vec{by, by, by})}
 }
 
 func (b *Bounds) meets(o *Bounds) bool {
