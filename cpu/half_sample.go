@@ -4,74 +4,63 @@ import (
 	"math/bits"
 	"unsafe"
 
+	"github.com/voxtree/voxtree/cpu/internal/kernel"
 	"github.com/voxtree/voxtree/internal/backend"
 )
 
-// room returns n floats, the same each time.
-func (c *cells) room(n int) []float32 {
-	if len(c.widened) < n {
-		c.widened = make([]float32, n)
-	}
-	return c.widened
+// halfRoom holds copies of the cells in use, and some of their columns, which
+// are packed so that one call converts them all.
+type halfRoom struct {
+	cells  [cellsInUse]kernel.Cell
+	packed [cellsInUse * 8 * columnsAtOnce]uint16
+	wide   [cellsInUse * 8 * columnsAtOnce]float32
+	mixed  [cellsInUse * 3 * columnsAtOnce]float32
 }
 
-func interpolateHalves(c *cells, inverse *[9]float64, result backend.Array) {
-	format, rows, each := result.Scalar.Half(), tableOf[uint16](result), 1
-	if c.how == backend.Gradient {
-		each = 3
+// eachColumns passes on a copy of the cells, and Samples in the room's mixed,
+// for each run of a field's columns from first on.
+func (s *sampler) eachColumns(cells []kernel.Cell, width int, use func(room *halfRoom, cells []kernel.Cell, mixed *kernel.Samples, first int)) {
+	if s.halves == nil {
+		s.halves = new(halfRoom)
 	}
-	width := result.Width / each
-	step := min(width, columnsAtOnce)
-	room := c.room((8 + each) * step)
-	var corners [8]unsafe.Pointer
-	for k := range corners {
-		corners[k] = unsafe.Pointer(&room[k*step])
+	for room, first := s.halves, 0; first < width; first += columnsAtOnce {
+		n := min(columnsAtOnce, width-first)
+		use(room, room.cells[:copy(room.cells[:], cells)], s.over(unsafe.Pointer(&room.mixed), partsOf(s.how)*n*sizeOf[float32](), n), first)
 	}
-	for i := range result.Rows {
-		at, row := &c.cell[i], rows.row(i, result.Width)
-		if !at.placed {
-			if clear(row); c.how != backend.Gradient {
-				copy(row, unsafe.Slice((*uint16)(c.background), width))
+}
+
+func (s *sampler) sampleHalves(cells []kernel.Cell, result backend.Array) {
+	format, rows, parts := result.Scalar.Half(), tableOf[uint16](result), partsOf(s.how)
+	s.eachColumns(cells, result.Width/parts, func(room *halfRoom, cells []kernel.Cell, mixed *kernel.Samples, first int) {
+		end, n := 0, mixed.Width
+		for i := range cells {
+			for k, corner := range &cells[i].Corners {
+				cells[i].Corners[k] = unsafe.Pointer(&room.wide[end])
+				end += copy(room.packed[end:], unsafe.Slice((*uint16)(corner), first+n)[first:])
 			}
-			continue
 		}
-		for first := 0; first < width; first += step {
-			n := min(step, width-first)
-			for k, corner := range &c.corners[i] {
-				format.Widen(room[k*step:], unsafe.Slice((*uint16)(corner), width)[first:][:n])
-			}
-			mixed := room[8*step:][:each*n]
-			if c.how == backend.Gradient {
-				differentiate(mixed, &corners, at, inverse)
-			} else {
-				blend(mixed, &corners, at)
-			}
-			format.Narrow(row[each*first:][:len(mixed)], mixed)
+		format.Widen(room.wide[:], room.packed[:end])
+		s.mixer.Sample(cells, mixed)
+		format.Narrow(room.packed[:len(cells)*parts*n], room.mixed[:])
+		for i := range cells {
+			copy(rows.row(i, result.Width)[parts*first:], room.packed[i*parts*n:][:parts*n])
 		}
-	}
+	})
 }
 
 // splatHalves adds to sums of float32.
-func splatHalves(c *cells, guard *rowGuard, inverse *[9]float64, values backend.Array) {
-	format, rows, step := values.Scalar.Half(), tableOf[uint16](values), min(values.Width, columnsAtOnce)
-	room, advance := c.room(cellsAtOnce*step), step*sizeOf[float32]()
-	if c.how == backend.Gradient {
-		advance /= 3
-	}
-	for first := 0; ; first += step {
-		n := min(step, values.Width-first)
-		for i := range values.Rows {
-			format.Widen(room[i*n:], rows.row(i, values.Width)[first:][:n])
-		}
-		splat[float32](c, guard, inverse, backend.Array{Host: unsafe.Pointer(&room[0]), Scalar: backend.Float32, Rows: values.Rows, Width: n, Stride: n})
-		if first+n == values.Width {
-			return
-		}
-		for i := range values.Rows {
-			for rest := c.cell[i].active; rest != 0; rest &= rest - 1 {
-				corner := &c.corners[i][bits.TrailingZeros(rest)&7]
-				*corner = unsafe.Add(*corner, advance)
+func (s *sampler) splatHalves(cells []kernel.Cell, guard *rowGuard, values backend.Array) {
+	format, rows, parts := values.Scalar.Half(), tableOf[uint16](values), partsOf(s.how)
+	s.eachColumns(cells, values.Width/parts, func(room *halfRoom, cells []kernel.Cell, mixed *kernel.Samples, first int) {
+		end := 0
+		for i := range cells {
+			end += copy(room.packed[end:], rows.row(i, values.Width)[parts*first:][:parts*mixed.Width])
+			for rest := cells[i].Active; rest != 0 && first != 0; rest &= rest - 1 {
+				corner := &cells[i].Corners[bits.TrailingZeros8(rest)%8]
+				*corner = unsafe.Add(*corner, first*sizeOf[float32]())
 			}
 		}
-	}
+		format.Widen(room.mixed[:], room.packed[:end])
+		s.splat(cells, guard, mixed)
+	})
 }

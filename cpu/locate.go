@@ -22,8 +22,8 @@ const knownTiles = 1024
 // knownTile remembers a search among root tiles.
 type knownTile struct {
 	key   uint64
-	grid  uint32 // from 1
-	upper uint32 // from 1, or 0 for none
+	grid  int // from 1
+	upper kernel.Link
 }
 
 // hireLocators returns the locators for n rows, and limits j to that many threads.
@@ -74,17 +74,32 @@ func eachUnflagged(flags []uint64, n int, visit func(i int)) {
 // findLeaves begins a search and takes it down to the leaves, in a grid that has some.
 func (l *locator) findLeaves(path *kernel.Path, t *tree, grid int) {
 	path.BeginSearch(&l.Search)
+	l.descend(path, t, grid)
+}
+
+// descend links each voxel of the block to its leaf, if it has one.
+func (l *locator) descend(path *kernel.Path, t *tree, grid int) {
+	if len(t.leaves) == 0 {
+		clear(l.Links[:l.N])
+		return
+	}
+	l.findUppers(grid, func(c layout.Coord) kernel.Link {
+		return kernel.Link(max(0, t.findTile(layout.RootKey(c))*layout.UpperSize+1))
+	})
+	path.Descend(&l.Search, t.uppers, t.lowers)
+}
+
+// findUppers links each voxel of the block to its upper node, and seldom needs to search.
+func (l *locator) findUppers(grid int, search func(layout.Coord) kernel.Link) {
 	for i, x := range l.X[:l.N] {
 		// Tiles that are near one another, or in a line, get different places.
 		tx, ty, tz := uint32(x)>>layout.UpperShift, uint32(l.Y[i])>>layout.UpperShift, uint32(l.Z[i])>>layout.UpperShift
 		known, key := &l.tiles[(tx+33*ty+297*tz)%knownTiles], uint64(tx)<<42|uint64(ty)<<21|uint64(tz)
-		if known.key != key || known.grid != uint32(grid+1) {
-			*known = knownTile{key: key, grid: uint32(grid + 1), upper: uint32(t.findTile(key) + 1)}
+		if known.key != key || known.grid != grid+1 {
+			*known = knownTile{key: key, grid: grid + 1, upper: search(l.Voxel(i))}
 		}
-		upper := kernel.Link(known.upper)
-		l.Links[i] = ((upper-1)*kernel.Link(layout.UpperSize) + 1) & (-upper >> 63)
+		l.Links[i] = known.upper
 	}
-	path.Descend(&l.Search, t.uppers, t.lowers)
 }
 
 func fill[T any](elements []T, value T) {

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/voxtree/voxtree/cpu/internal/kernel"
 	"github.com/voxtree/voxtree/internal/backend"
 )
 
@@ -16,16 +17,20 @@ func (h *host) Splat(call *backend.Call, into backend.Field, points backend.Posi
 	if err != nil {
 		return err
 	}
-	spread := splat[float32]
-	if values.Scalar == backend.Float64 {
-		spread = splat[float64]
-	} else if values.Scalar.IsHalf() {
-		spread = splatHalves
+	pitch, shift := values.Pitch(), uint(stripeShift+bits.Len(uint(into.Values.Pitch())))
+	if j.workersFor(points.XYZ.Rows, cellGrain(&into)) == 1 {
+		shift = bits.UintSize - 1 // one stripe
 	}
-	shift := stripeShift + bits.Len(uint(into.Values.Pitch()))
-	return j.eachCells(&into, points, how, func(c *cells, grid, row, n int) {
+	return j.eachCells(&into, points, how, func(s *sampler, cells []kernel.Cell, first int) {
+		for i := 0; i < len(cells) && isNearest(how); i++ {
+			cells[i].Shares = [3][2]float64{{1}, {1}, {1}}
+		}
 		guard := rowGuard{locks: locks, shift: shift}
-		spread(c, &guard, &points.Maps[grid].F64.Inverse, values.Slice(row, row+n))
+		if values.Scalar.IsHalf() {
+			s.splatHalves(cells, &guard, values.Slice(first, first+len(cells)))
+		} else {
+			s.splat(cells, &guard, s.over(unsafe.Add(values.Host, first*pitch), pitch, into.Values.Width))
+		}
 		guard.leave()
 	})
 }
@@ -34,12 +39,12 @@ func (h *host) Splat(call *backend.Call, into backend.Field, points backend.Posi
 // point, and of the points after it in a scan, lie in the same one.
 type rowGuard struct {
 	locks []paddedMutex // a power of two of them
-	shift int
+	shift uint
 	held  *sync.Mutex
 }
 
-func (g *rowGuard) enter(row unsafe.Pointer) {
-	if lock := &g.locks[int(uintptr(row)>>g.shift)&(len(g.locks)-1)].Mutex; lock != g.held {
+func (g *rowGuard) enter(stripe uintptr) {
+	if lock := &g.locks[int(stripe)&(len(g.locks)-1)].Mutex; lock != g.held {
 		g.leave()
 		lock.Lock()
 		g.held = lock
@@ -53,33 +58,17 @@ func (g *rowGuard) leave() {
 	}
 }
 
-func splat[V float](c *cells, guard *rowGuard, inverse *[9]float64, values backend.Array) {
-	rows := tableOf[V](values)
-	var weights [3][8]float64
-	for i := range values.Rows {
-		at, row := &c.cell[i], rows.row(i, values.Width)
-		switch c.how {
-		case backend.Trilinear:
-			weights[0] = at.weights()
-		case backend.Gradient:
-			weights = at.slopes(inverse)
-		default:
-			weights[0][0] = 1
+// splat uses up the cells.
+func (s *sampler) splat(cells []kernel.Cell, guard *rowGuard, samples *kernel.Samples) {
+	for i, rows := 0, samples.Rows; i < len(cells); {
+		c := &cells[i]
+		if c.Active == 0 {
+			i++
+			continue
 		}
-		for rest := at.active; rest != 0; rest &= rest - 1 {
-			k := bits.TrailingZeros(rest) & 7
-			guard.enter(c.corners[i][k])
-			if c.how != backend.Gradient {
-				sums, w := unsafe.Slice((*V)(c.corners[i][k]), len(row)), V(weights[0][k])
-				for column, v := range row {
-					sums[column] += w * v
-				}
-				continue
-			}
-			sums, x, y, z := unsafe.Slice((*V)(c.corners[i][k]), len(row)/3), V(weights[0][k]), V(weights[1][k]), V(weights[2][k])
-			for column := range sums {
-				sums[column] += x*row[3*column] + y*row[3*column+1] + z*row[3*column+2]
-			}
-		}
+		stripe := uintptr(c.Corners[bits.TrailingZeros8(c.Active)%8]) >> guard.shift
+		guard.enter(stripe)
+		samples.Rows = unsafe.Add(rows, i*samples.Pitch)
+		i += s.mixer.Splat(cells[i:], samples, stripe, guard.shift)
 	}
 }

@@ -27,6 +27,14 @@ func (t *Tree) Find(c Coord) Spot {
 	return spot
 }
 
+// UpperOf returns the offset of the upper node that holds a voxel, or 0.
+func (t *Tree) UpperOf(c Coord) int {
+	if i := t.findTile(c); i >= 0 && t.tiles.at(i).Child != 0 {
+		return t.root + int(t.tiles.at(i).Child)
+	}
+	return 0
+}
+
 // ValueIn is Value for the voxel that has a slot of LeafSlot in a spot.
 func (t *Tree) ValueIn(spot Spot, slot int) []byte {
 	if spot.Leaf == nil {

@@ -38,7 +38,12 @@
 #define LEAST64 0xc1e0000000000000
 #define END64   0x41e0000000000000
 
+#define ONE64 0x3ff0000000000000
+
 // Predicates of VCMPPS and VCMPPD that are false for NaN, and VROUNDPS's floor.
 #define LESS     $0x11
 #define AT_LEAST $0x1d
 #define FLOOR    $9
+
+// UNORDERED is the predicate that is true for NaN alone.
+#define UNORDERED $3

@@ -103,7 +103,7 @@ type Path struct {
 	countVoxels  func(leaves []layout.Leaf) int
 	finishLeaves func(leaves []layout.Leaf, children *ChildMask, origin *layout.Coord, first uint64, box *layout.Box) bool
 	slots        func(b *Block, out *[BlockSize + ahead]uint32, shift, width uint)
-	descend      func(s *Search, children *uint64, table *int64, size int)
+	descend      func(s *Search, children *uint64, table *int64, size, entrySize int)
 	endSearch    func(s *Search, leaves *layout.Leaf, base int)
 	paint        func(b *Brush, canvas unsafe.Pointer, leaves *layout.Leaf)
 	pairVoxels   func(pairs *[layout.LeafSlots]Pair, to, from *layout.Leaf, start Pair) int
@@ -112,6 +112,11 @@ type Path struct {
 	pick         func(out, in *layout.Mask, picks *Picks)
 	sweep        func(squares *Squares, slopes *Slopes, s *Sweep)
 	within       func(out *layout.Mask, squares *Squares, limit float32)
+	place32      placeLoop[float32] // nil in the portable path, as is the next
+	place64      placeLoop[float64]
+	findRows     func(cells []Cell, s *Search, leaves *layout.Leaf, sidecar *Sidecar, nearest bool)
+
+	values32, values64, gradients32, gradients64 Mixer
 }
 
 var portable = Path{
@@ -146,6 +151,11 @@ var portable = Path{
 	pick:         pick,
 	sweep:        sweep,
 	within:       within,
+	findRows:     findRows,
+	values32:     Mixer{blend[float32], splat[float32]},
+	values64:     Mixer{blend[float64], splat[float64]},
+	gradients32:  Mixer{differentiate[float32], splatGradients[float32]},
+	gradients64:  Mixer{differentiate[float64], splatGradients[float64]},
 }
 
 // Paths returns the paths that this processor can run, the fastest last.

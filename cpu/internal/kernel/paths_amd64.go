@@ -45,6 +45,13 @@ func vectorPaths() []*Path {
 		pick:         pickAsm,
 		sweep:        sweepAVX2,
 		within:       withinAVX2,
+		place32:      place32AVX2,
+		place64:      place64AVX2,
+		findRows:     findRowsAsm,
+		values32:     Mixer{blend32AVX2, splat32AVX2},
+		values64:     Mixer{blend64AVX2, splat64AVX2},
+		gradients32:  Mixer{differentiate32AVX2, splatGradients32AVX2},
+		gradients64:  Mixer{differentiate64AVX2, splatGradients64AVX2},
 	}
 	if !cpuid.CPU.Supports(cpuid.AVX512F, cpuid.AVX512DQ) {
 		return []*Path{&avx2}
@@ -103,6 +110,18 @@ var nibbleRanks = func() (table [16][4]int64) { //nolint:unused // by streamAVX2
 	return table
 }()
 
+// cornerShifts has, by the bit of a cell's least voxel, what shifts that of each
+// of the four corners with its x to the top of their word.
+var cornerShifts = func() (table [64][4]uint8) { //nolint:unused // by findRowsAsm
+	for bit := range table {
+		c := Cell{inLeaf: [4]uint8{0, uint8(bit >> 3), uint8(bit & 7)}}
+		for k := range 4 {
+			table[bit][k] = uint8(63 - c.Slot(k))
+		}
+	}
+	return table
+}()
+
 // Offsets in a layout.Leaf, for the assembly.
 //
 //nolint:unused // see above
@@ -118,6 +137,11 @@ const (
 //
 //go:noescape
 func Prefetch(lines []unsafe.Pointer)
+
+// PrefetchRows is Prefetch for the first bytes of each corner's row, or with nearest of corner 0's.
+//
+//go:noescape
+func PrefetchRows(cells []Cell, size int, nearest bool)
 
 // The Go twin of each of these has its name, less the suffix and Packed.
 
@@ -141,7 +165,7 @@ func streamAVX2(table []int64, children []uint64, first, step int64)
 func countVoxelsAsm(leaves []layout.Leaf) int
 func finishLeavesAVX2(leaves []layout.Leaf, children *ChildMask, origin *layout.Coord, first uint64, box *layout.Box) bool
 func slotsAVX2(b *Block, out *[BlockSize + ahead]uint32, shift, width uint)
-func descendAsm(s *Search, children *uint64, table *int64, size int)
+func descendAsm(s *Search, children *uint64, table *int64, size, entrySize int)
 func endSearchAsm(s *Search, leaves *layout.Leaf, base int)
 func paintAVX2(b *Brush, canvas unsafe.Pointer, leaves *layout.Leaf)
 func pairVoxelsAVX2(pairs *[layout.LeafSlots]Pair, to, from *layout.Leaf, start Pair) int
@@ -150,6 +174,17 @@ func relateAVX2(out, in *layout.Mask, x, y, z *Relation)
 func pickAsm(out, in *layout.Mask, picks *Picks)
 func sweepAVX2(squares *Squares, slopes *Slopes, s *Sweep)
 func withinAVX2(out *layout.Mask, squares *Squares, limit float32)
+func place32AVX2(cells []Cell, b *Block, rows unsafe.Pointer, pitch int, how *placing[float32]) int
+func place64AVX2(cells []Cell, b *Block, rows unsafe.Pointer, pitch int, how *placing[float64]) int
+func findRowsAsm(cells []Cell, s *Search, leaves *layout.Leaf, sidecar *Sidecar, nearest bool)
+func blend32AVX2(cells []Cell, s *Samples)
+func blend64AVX2(cells []Cell, s *Samples)
+func differentiate32AVX2(cells []Cell, s *Samples)
+func differentiate64AVX2(cells []Cell, s *Samples)
+func splat32AVX2(cells []Cell, s *Samples, stripe uintptr, shift uint) int
+func splat64AVX2(cells []Cell, s *Samples, stripe uintptr, shift uint) int
+func splatGradients32AVX2(cells []Cell, s *Samples, stripe uintptr, shift uint) int
+func splatGradients64AVX2(cells []Cell, s *Samples, stripe uintptr, shift uint) int
 
 func loadPacked32AVX512(b *Block, rows unsafe.Pointer, n int)
 func bin32AVX512(b *Block, inverse *[9]float32, translation *[3]float32, bias float32)

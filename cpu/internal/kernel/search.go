@@ -49,9 +49,18 @@ func (p *Path) BeginSearch(s *Search) {
 // Descend turns Links to upper nodes into Links to leaves, in a grid that has some.
 func (p *Path) Descend(s *Search, uppers []layout.Upper, lowers []layout.Lower) {
 	p.slots(&s.Block, &s.slots, layout.LowerShift, layout.UpperShift-layout.LowerShift)
-	p.descend(s, &uppers[0].ChildMask[0], &uppers[0].Table[0], len(uppers)*layout.UpperSize)
+	p.descend(s, &uppers[0].ChildMask[0], &uppers[0].Table[0], len(uppers)*layout.UpperSize, 8)
 	p.slots(&s.Block, &s.slots, layout.LeafShift, layout.LowerShift-layout.LeafShift)
-	p.descend(s, &lowers[0].ChildMask[0], &lowers[0].Table[0], len(lowers)*layout.LowerSize)
+	p.descend(s, &lowers[0].ChildMask[0], &lowers[0].Table[0], len(lowers)*layout.LowerSize, 8)
+}
+
+// DescendAny is Descend for a grid of any type that has an upper node. Its Links
+// count from the start of the grid.
+func (p *Path) DescendAny(s *Search, grid []byte, f *layout.Format) {
+	p.slots(&s.Block, &s.slots, layout.LowerShift, layout.UpperShift-layout.LowerShift)
+	p.descend(s, &layout.At[layout.Upper](grid, 0).ChildMask[0], layout.At[int64](grid, int(f.Upper.Values)), 0, int(f.EntrySize))
+	p.slots(&s.Block, &s.slots, layout.LeafShift, layout.LowerShift-layout.LeafShift)
+	p.descend(s, &layout.At[layout.Lower](grid, 0).ChildMask[0], layout.At[int64](grid, int(f.Lower.Values)), 0, int(f.EntrySize))
 }
 
 // EndSearch sets each Index, counted from base, or to -1 if the voxel is not active.
@@ -69,12 +78,12 @@ func slots(b *Block, out *[BlockSize + ahead]uint32, shift, width uint) {
 	}
 }
 
-// descend takes the child mask and table of a level's first node, and the level's size.
-func descend(s *Search, children *uint64, table *int64, size int) {
+// descend takes the child mask and table of a level's first node, the level's size, and that of an entry.
+func descend(s *Search, children *uint64, table *int64, size, entrySize int) {
 	for i, l := range s.Links[:s.N] {
 		slot := Link(s.slots[i])
 		exists := Link(*Follow(children, l+slot>>6*8)>>(slot&63)) & l & 1
-		s.Links[i] = (l + Link(*Follow(table, l+slot*8)) - Link(size)) & -exists
+		s.Links[i] = (l + Link(*Follow(table, l+slot*Link(entrySize))) - Link(size)) & -exists
 	}
 }
 

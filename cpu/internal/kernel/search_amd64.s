@@ -46,14 +46,17 @@ loop:
 	MOVL R9, R10;                              \
 	SHRL $6, R10;                              \
 	LEAQ (R11)(R10*8), R10;                    \
-	LEAQ (R11)(R9*8), R11
+	MOVL R9, DX;                               \
+	IMULL R13, DX;                             \
+	ADDQ DX, R11
 
-// func descendAsm(s *Search, children *uint64, table *int64, size int)
-TEXT ·descendAsm(SB), NOSPLIT, $0-32
+// func descendAsm(s *Search, children *uint64, table *int64, size, entrySize int)
+TEXT ·descendAsm(SB), NOSPLIT, $0-40
 	MOVQ s+0(FP), DI
 	MOVQ children+8(FP), SI
 	MOVQ table+16(FP), BX
 	MOVQ size+24(FP), R12
+	MOVQ entrySize+32(FP), R13
 	MOVQ Block_N(DI), CX
 	XORL AX, AX
 
@@ -74,11 +77,11 @@ loop:
 	RET
 
 // countFields holds BEXTR's control for the count before each word of a leaf.
-DATA countFields<>+0(SB)/8, $0x0000090000000000
-DATA countFields<>+8(SB)/8, $0x0000091200000909
-DATA countFields<>+16(SB)/8, $0x000009240000091b
-DATA countFields<>+24(SB)/8, $0x000009360000092d
-GLOBL countFields<>(SB), RODATA|NOPTR, $32
+DATA ·countFields+0(SB)/8, $0x0000090000000000
+DATA ·countFields+8(SB)/8, $0x0000091200000909
+DATA ·countFields+16(SB)/8, $0x000009240000091b
+DATA ·countFields+24(SB)/8, $0x000009360000092d
+GLOBL ·countFields(SB), RODATA|NOPTR, $32
 
 // WORD_START sets a register to the stored index of the first voxel from word x
 // of a leaf on. R14 points to countFields.
@@ -92,7 +95,7 @@ TEXT ·endSearchAsm(SB), NOSPLIT, $0-24
 	MOVQ s+0(FP), DI
 	MOVQ leaves+8(FP), SI
 	MOVQ base+16(FP), R12
-	LEAQ countFields<>(SB), R14
+	LEAQ ·countFields(SB), R14
 	MOVQ Search_voxels(DI), CX
 	MOVQ $-1, BX // the run
 	XORL AX, AX
@@ -146,7 +149,7 @@ TEXT ·pairVoxelsAVX2(SB), NOSPLIT, $0-48
 	MOVQ    pairs+0(FP), DI
 	MOVQ    to+8(FP), SI
 	MOVQ    from+16(FP), BX
-	LEAQ    countFields<>(SB), R14
+	LEAQ    ·countFields(SB), R14
 	VPXOR   Y7, Y7, Y7
 	VMOVDQU const_leafMask(BX), Y2
 	VMOVDQU (const_leafMask+32)(BX), Y3
@@ -211,7 +214,7 @@ loop:                              \
 // func paintAVX2(b *Brush, canvas unsafe.Pointer, leaves *layout.Leaf)
 TEXT ·paintAVX2(SB), NOSPLIT, $8-24
 	MOVQ   b+0(FP), DI
-	LEAQ   countFields<>(SB), R14
+	LEAQ   ·countFields(SB), R14
 	VPXOR  Y7, Y7, Y7
 	IMUL3Q $-8, Brush_StepZ(DI), R11
 	ADDQ   Brush_StepY(DI), R11
