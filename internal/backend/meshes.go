@@ -63,6 +63,8 @@ func (b *Band) Distances() Array { return Packed(b.DistanceBlock, Float32, b.Vox
 // Winding is a hierarchy for winding numbers, as a row of bytes for each of package winding's structs.
 type Winding struct {
 	Nodes, Faces, Rim Array
+	// Steps stays on the host, which alone reads it.
+	Steps Array
 	// Buried says that the band's distances leave out some of the triangles.
 	Buried bool
 }

@@ -13,29 +13,26 @@ import (
 // latticeShift keeps the lattice's points off the faces of meshes that are aligned to voxels.
 var latticeShift = winding.Vec{X: 0.3719, Y: 0.4142, Z: 0.2887}
 
-// latticePoint also stands for the cell of which it is the least corner.
-type latticePoint struct {
-	winding float64
-	vertex  winding.Vec
-	reached bool
-}
-
 func positionOf(k key) winding.Vec {
 	return winding.Vec{X: float64(k.x), Y: float64(k.y), Z: float64(k.z)}.Plus(latticeShift)
 }
 
 // beside returns the lattice point that lies along an axis and the two after it.
 func beside(k key, axis, along, next, last int) key {
-	var step [3]int
-	step[axis], step[(axis+1)%3], step[(axis+2)%3] = along, next, last
-	return k.plus(step[0], step[1], step[2])
+	switch axis {
+	case 0:
+		return k.plus(along, next, last)
+	case 1:
+		return k.plus(last, along, next)
+	}
+	return k.plus(next, last, along)
 }
 
 // sheetBetween reports whether a sheet passes between neighbouring points with two winding
 // numbers, whether that is a lid, and at what part of the way.
 func sheetBetween(from, to float64) (isSheet, isLid bool, at float64) {
-	jump := math.Round(to - from)
-	first, second := math.Round(from), math.Round(to-jump)
+	jump := math.RoundToEven(to - from)
+	first, second := math.RoundToEven(from), math.RoundToEven(to-jump)
 	if first == second {
 		return false, false, 0
 	}
@@ -44,20 +41,18 @@ func sheetBetween(from, to float64) (isSheet, isLid bool, at float64) {
 
 type tracer struct {
 	*finder
-	lattice table[latticePoint]
+	lattice lattice
 	cells   list[key] // in the order in which they were reached
-	smooth  table[winding.Cell]
 }
 
 func (f *finder) addLids() error {
 	t := &tracer{finder: f}
 	defer t.lattice.release(f.Memory)
 	defer t.cells.release(f.Memory)
-	defer t.smooth.release(f.Memory)
 	err := t.reachRim()
-	for done, known := 0, 0; done < len(t.cells.rows) && err == nil; {
-		err = t.findWindings(t.lattice.rows[known:])
-		known = len(t.lattice.rows)
+	for done, known, fitted := 0, 0, 0; done < len(t.cells.rows) && err == nil; {
+		err = t.findWindings(t.lattice.bricks.rows[fitted:], t.lattice.points.rows[known:])
+		known, fitted = len(t.lattice.points.rows), len(t.lattice.bricks.rows)
 		for end := len(t.cells.rows); done < end && err == nil; done++ {
 			err = t.follow(t.cells.rows[done])
 		}
@@ -70,28 +65,18 @@ func (f *finder) addLids() error {
 	return err
 }
 
-func (t *tracer) findWindings(points []entry[latticePoint]) error {
-	around := func(k key) key {
-		const low = ^(winding.CellEdge - 1)
-		return key{x: k.x & low, y: k.y & low, z: k.z & low}
-	}
-	fitted := len(t.smooth.rows)
-	for i := range points {
-		if _, err := t.smooth.insert(t.Memory, around(points[i].key), winding.Cell{}); err != nil {
-			return err
-		}
-	}
-	err := t.each(len(t.smooth.rows)-fitted, 1, func(i, _ int) error {
-		cell := &t.smooth.rows[fitted+i]
-		t.tree.Fit(&cell.value, positionOf(cell.key))
+func (t *tracer) findWindings(bricks []entry[brick], points []latticePoint) error {
+	err := t.each(len(bricks), 1, func(i, _ int) error {
+		t.tree.Fit(&bricks[i].value.smooth, positionOf(bricks[i].key))
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return t.each(len(points), 32, func(from, to int) error {
+	return t.each(len(points), 64, func(from, to int) error {
 		for i := from; i < to; i++ {
-			points[i].value.winding = t.tree.At(positionOf(points[i].key), t.smooth.find(around(points[i].key)))
+			p := &points[i]
+			p.winding = t.tree.At(positionOf(p.at), &t.lattice.bricks.rows[p.brick].value.smooth)
 		}
 		return nil
 	})
@@ -115,15 +100,14 @@ func (t *tracer) reachRim() error {
 
 // reach queues a cell, and its corners, unless that has been done.
 func (t *tracer) reach(cell key) error {
-	for corner := range 8 {
-		id, err := t.lattice.insert(t.Memory, cell.plus(corner>>2, corner>>1&1, corner&1), latticePoint{})
-		if err != nil {
+	point, err := t.lattice.point(t.Memory, cell)
+	if err != nil || point.reached {
+		return err
+	}
+	point.reached = true
+	for corner := 1; corner < 8; corner++ {
+		if _, err := t.lattice.point(t.Memory, cell.plus(corner>>2, corner>>1&1, corner&1)); err != nil {
 			return err
-		}
-		if point := &t.lattice.rows[id].value; corner == 0 && point.reached {
-			return nil
-		} else if corner == 0 {
-			point.reached = true
 		}
 	}
 	return t.cells.add(t.Memory, cell)
@@ -133,12 +117,15 @@ func (t *tracer) reach(cell key) error {
 func (t *tracer) follow(cell key) error {
 	var windings [8]float64
 	for corner := range windings {
-		windings[corner] = t.lattice.find(cell.plus(corner>>2, corner>>1&1, corner&1)).winding
+		windings[corner] = t.lattice.known(cell.plus(corner>>2, corner>>1&1, corner&1)).winding
 	}
 	var sum winding.Vec
 	crossings := 0.0
 	for i := range 8 * 3 {
 		corner, axis := i/3, i%3
+		if corner&(4>>axis) != 0 {
+			continue
+		}
 		isSheet, isLid, at := sheetBetween(windings[corner], windings[corner|4>>axis])
 		if !isSheet {
 			continue
@@ -155,17 +142,17 @@ func (t *tracer) follow(cell key) error {
 		}
 	}
 	if crossings > 0 {
-		t.lattice.find(cell).vertex = sum.Times(1 / crossings)
+		t.lattice.known(cell).vertex = sum.Times(1 / crossings)
 	}
 	return nil
 }
 
 // addSquare joins the vertices of the four cells about an edge, if a lid crosses that.
 func (t *tracer) addSquare(start key, axis int) error {
-	if _, isLid, _ := sheetBetween(t.lattice.find(start).winding, t.lattice.find(beside(start, axis, 1, 0, 0)).winding); !isLid {
+	if _, isLid, _ := sheetBetween(t.lattice.known(start).winding, t.lattice.known(beside(start, axis, 1, 0, 0)).winding); !isLid {
 		return nil
 	}
-	vertex := func(next, last int) winding.Vec { return t.lattice.find(beside(start, axis, 0, next, last)).vertex }
+	vertex := func(next, last int) winding.Vec { return t.lattice.known(beside(start, axis, 0, next, last)).vertex }
 	if err := t.triangles.add(t.Memory, winding.Triangle{vertex(0, 0), vertex(-1, 0), vertex(-1, -1)}); err != nil {
 		return err
 	}

@@ -87,12 +87,17 @@ func (t *table[V]) slot(k key) *uint32 {
 	}
 }
 
+// number returns a key's row + 1, or 0.
+func (t *table[V]) number(k key) uint32 {
+	if len(t.rows) == 0 {
+		return 0
+	}
+	return *t.slot(k)
+}
+
 // find returns the value of a key, or nil. It lasts until the next insert.
 func (t *table[V]) find(k key) *V {
-	if len(t.rows) == 0 {
-		return nil
-	}
-	if id := *t.slot(k); id != 0 {
+	if id := t.number(k); id != 0 {
 		return &t.rows[id-1].value
 	}
 	return nil
@@ -104,7 +109,7 @@ func (t *table[V]) expect(memory *backend.Memory, keys int) error {
 	if err := t.reserve(memory, keys); err != nil {
 		return err
 	}
-	if err := t.slots.zeroed(memory, 2<<bits.Len(uint(keys))); err != nil {
+	if err := t.slots.zeroed(memory, 2<<bits.Len(uint(max(keys, 1)-1))); err != nil {
 		return err
 	}
 	for i := range t.rows {
@@ -113,21 +118,21 @@ func (t *table[V]) expect(memory *backend.Memory, keys int) error {
 	return nil
 }
 
-// insert returns the number of a key, and adds it with the value given if it is new.
-func (t *table[V]) insert(memory *backend.Memory, k key, value V) (int, error) {
-	if 2*len(t.rows) >= len(t.slots.rows) {
-		if err := t.expect(memory, max(2048, 2*len(t.rows))); err != nil {
+// insert returns the number of a key, and adds it with a zero value if it is new.
+func (t *table[V]) insert(memory *backend.Memory, k key) (int, error) {
+	if id := t.number(k); id != 0 {
+		return int(id - 1), nil
+	}
+	id := len(t.rows)
+	if id == cap(t.rows) {
+		if err := t.expect(memory, max(64, 2*id)); err != nil {
 			return 0, err
 		}
 	}
-	slot := t.slot(k)
-	if *slot == 0 {
-		if err := t.add(memory, entry[V]{k, value}); err != nil {
-			return 0, err
-		}
-		*slot = uint32(len(t.rows))
-	}
-	return int(*slot - 1), nil
+	t.rows = t.rows[:id+1]
+	t.rows[id] = entry[V]{key: k}
+	*t.slot(k) = uint32(id + 1)
+	return id, nil
 }
 
 func (t *table[V]) release(memory *backend.Memory) {

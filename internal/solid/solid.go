@@ -90,6 +90,7 @@ func (f *finder) buildTree() error {
 		nodes list[winding.Node]
 		faces list[winding.Face]
 		rim   list[winding.Edge]
+		steps list[winding.Step]
 	)
 	defer f.points.release(f.Memory)
 	defer kept.release(f.Memory)
@@ -123,6 +124,9 @@ func (f *finder) buildTree() error {
 		}
 	}
 	f.tree.Rim = rim.rows
-	f.tree.ChainRim()
+	if err == nil {
+		err = steps.zeroed(f.Memory, winding.MostSteps(len(rim.rows)))
+	}
+	f.tree.WalkRim(steps.rows)
 	return err
 }

@@ -76,12 +76,17 @@ func (t *trimmer) probe() (err error) {
 			continue
 		}
 		tag := int64(own.patch)*6 + facing(whole.Normal().Times(sign(own.flipped)))
-		err = t.eachPiece(whole, func(centroid winding.Vec) (err error) {
+		err = t.eachPiece(whole, func(centroid winding.Vec) error {
 			cell := cellOf(centroid)
-			if cell.tag = tag; cell != last && t.probes.find(cell) == nil {
-				_, err = t.probes.insert(t.Memory, cell, probe{at: centroid, lift: liftOf(whole).Times(sign(own.flipped))})
+			if cell.tag = tag; cell == last {
+				return nil
 			}
 			last = cell
+			known := len(t.probes.rows)
+			id, err := t.probes.insert(t.Memory, cell)
+			if err == nil && id == known {
+				t.probes.rows[id].value = probe{at: centroid, lift: liftOf(whole).Times(sign(own.flipped))}
+			}
 			return err
 		})
 	}
@@ -100,7 +105,7 @@ func (t *trimmer) probe() (err error) {
 // fillCells notes what is known to lie in each cell.
 func (t *trimmer) fillCells() (err error) {
 	note := func(at winding.Vec, found exposure) error {
-		id, err := t.cells.insert(t.Memory, cellOf(at), 0)
+		id, err := t.cells.insert(t.Memory, cellOf(at))
 		if err == nil {
 			t.cells.rows[id].value |= found
 		}

@@ -90,7 +90,7 @@ func (w *welder) add(row int) error {
 		if use == nil {
 			continue
 		}
-		point, err := w.points.insert(w.Memory, latticeKey(triangle[k].Times(weldSteps).Plus(winding.Vec{X: 0.5, Y: 0.5, Z: 0.5})), struct{}{})
+		point, err := w.points.insert(w.Memory, latticeKey(triangle[k].Times(weldSteps).Plus(winding.Vec{X: 0.5, Y: 0.5, Z: 0.5})))
 		if err != nil {
 			return err
 		}

@@ -5,38 +5,14 @@ import (
 	"slices"
 )
 
-// ChainRim puts each edge of the rim after one that ends where it starts, which spares fraction half its roots.
-func (t *Tree) ChainRim() {
-	for i := 1; i < len(t.Rim) && len(t.Rim) <= maxExactRim; i++ {
+// chainRim puts each edge of the rim after one that ends where it starts, which spares fraction half its roots.
+func (t *Tree) chainRim() {
+	for i := 1; i < len(t.Rim); i++ {
 		end, rest := t.Rim[i-1][1], t.Rim[i:]
 		if next := slices.IndexFunc(rest, func(e Edge) bool { return e[0] == end }); next > 0 {
 			rest[0], rest[next] = rest[next], rest[0]
 		}
 	}
-}
-
-// fraction returns the winding number but for a whole number. That depends on the rim
-// alone, so it is that of strips from the open edges up to infinity. Their angles add
-// up as those of complex factors.
-func (t *Tree) fraction(p Vec) float64 {
-	project := func(corner *Vec) (x, y, height float64) {
-		to := corner.Minus(p)
-		return to.X, to.Y, to.Length() + to.Z
-	}
-	product := complex(1, 0)
-	var ax, ay, ah float64
-	for i := range t.Rim {
-		if i == 0 || t.Rim[i][0] != t.Rim[i-1][1] {
-			ax, ay, ah = project(&t.Rim[i][0])
-		}
-		bx, by, bh := project(&t.Rim[i][1])
-		product *= complex(ax*bx+ay*by+ah*bh, ax*by-ay*bx)
-		ax, ay, ah = bx, by, bh
-		if size := math.Abs(real(product)) + math.Abs(imag(product)) + 1e-300; size > 1e150 || size < 1e-150 {
-			product = complex(real(product)/size, imag(product)/size)
-		}
-	}
-	return math.Atan2(imag(product), real(product)) / (2 * math.Pi)
 }
 
 // CellEdge is the size of a Cell, in voxels.
@@ -50,6 +26,8 @@ type Cell struct {
 	samples [3][3][3]float64
 	// doubt is several times the error that was found, or 0 if the cell is of no use.
 	doubt float64
+	// isWhole says that no face is near, and the samples are the winding numbers themselves.
+	isWhole bool
 }
 
 // Fit makes c the cell whose least corner is at low.
@@ -61,11 +39,15 @@ func (t *Tree) Fit(c *Cell, low Vec) {
 		// A parabola through three samples is at its worst here.
 		worst = 0.577 * half
 	)
-	c.centre, c.doubt = low.Plus(Vec{half, half, half}), 0
+	c.centre, c.doubt, c.isWhole = low.Plus(Vec{half, half, half}), 0, false
 	if len(t.Rim) > maxExactRim || slices.ContainsFunc(t.Rim, func(e Edge) bool { return e.distanceTo(c.centre) < clearance }) {
 		return
 	}
 	middle, spread, off := t.fraction(c.centre), 0.0, 0.0
+	isEmpty := !t.hasFaceIn(Bounds{c.centre, c.centre}.grown(half))
+	if isEmpty {
+		middle += math.Round(t.sum(c.centre, farRadii) - middle)
+	}
 	sample := func(step Vec) float64 { return middle + math.Remainder(t.fraction(c.centre.Plus(step))-middle, 1) }
 	for i := range 27 {
 		x, y, z := i/9, i/3%3, i%3
@@ -78,8 +60,23 @@ func (t *Tree) Fit(c *Cell, low Vec) {
 	}
 	// The spread is that of some five voxels, so the error moves a lid by a twentieth of one.
 	if spread < 0.25 && off <= spread/100 {
-		c.doubt = 4*off + 1e-9
+		c.doubt, c.isWhole = 4*off+1e-9, isEmpty
 	}
+}
+
+// hasFaceIn reports whether the bounds of a face meet a box.
+func (t *Tree) hasFaceIn(box Bounds) bool {
+	for i, end := uint32(0), t.end(); i < end; {
+		if n := &t.Nodes[i]; !n.Bounds.meets(&box) {
+			i = n.Next
+			continue
+		}
+		if slices.ContainsFunc(t.facesOf(i), func(f Face) bool { own := f.bounds(); return own.meets(&box) }) {
+			return true
+		}
+		i++
+	}
+	return false
 }
 
 func (c *Cell) interpolate(step Vec) float64 {

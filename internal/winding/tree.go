@@ -48,16 +48,17 @@ type Tree struct {
 	Nodes []Node
 	Faces []Face
 	Rim   []Edge // the open edges
+	Steps []Step // the same, if there are few enough for exact answers
 }
 
 // Arrays returns the tree as a backend takes it.
 func (t *Tree) Arrays() backend.Winding {
-	return backend.Winding{Nodes: bytesOf(t.Nodes), Faces: bytesOf(t.Faces), Rim: bytesOf(t.Rim)}
+	return backend.Winding{Nodes: bytesOf(t.Nodes), Faces: bytesOf(t.Faces), Rim: bytesOf(t.Rim), Steps: bytesOf(t.Steps)}
 }
 
 // View returns the tree whose arrays are on the host.
 func View(w *backend.Winding) *Tree {
-	return &Tree{Nodes: rowsOf[Node](w.Nodes), Faces: rowsOf[Face](w.Faces), Rim: rowsOf[Edge](w.Rim)}
+	return &Tree{Nodes: rowsOf[Node](w.Nodes), Faces: rowsOf[Face](w.Faces), Rim: rowsOf[Edge](w.Rim), Steps: rowsOf[Step](w.Steps)}
 }
 
 func bytesOf[T any](rows []T) backend.Array {
@@ -83,6 +84,13 @@ func (t *Tree) end() uint32 { return uint32(len(t.Nodes) - 1) }
 // At returns the winding number at p. It is rough, but for values near a half.
 // The cell, which may be nil, is the one that p lies in.
 func (t *Tree) At(p Vec, cell *Cell) float64 {
+	if cell != nil && cell.isWhole {
+		w, sure := cell.fraction(p)
+		if !sure {
+			w += math.Remainder(t.fraction(p)-w, 1)
+		}
+		return w
+	}
 	w := t.sum(p, farRadii)
 	switch {
 	case len(t.Rim) == 0 || fromHalf(w) >= closeCall:
