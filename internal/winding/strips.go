@@ -59,7 +59,6 @@ func (t *Tree) fraction(p Vec) float64 {
 // multiplyStripsInGo gives each walk's product, times some power of two. No product is fused,
 // so that the vector path has the same bits.
 func multiplyStripsInGo(products *[2][lanes]float64, steps []Step, p *Vec) {
-	const exponent, ofTwoOnes = 0x7ff << 52, 0x7fe << 52
 	for lane := range lanes {
 		var ax, ay, ah float64
 		re, im := 1.0, 0.0
@@ -73,7 +72,7 @@ func multiplyStripsInGo(products *[2][lanes]float64, steps []Step, p *Vec) {
 			}
 			re, im, ax, ay, ah = float64(re*c)-float64(im*d), float64(re*d)+float64(im*c), x, y, h
 			if (len(steps)-1-i)%4 == 0 {
-				scale := math.Float64frombits(ofTwoOnes - math.Float64bits(math.Abs(re)+math.Abs(im))&exponent)
+				scale := scaleOf(re, im)
 				re, im = re*scale, im*scale
 			}
 		}

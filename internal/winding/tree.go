@@ -118,6 +118,7 @@ func (t *Tree) Turns(p Vec, cell *Cell) (turns int, margin float64) {
 }
 
 func (t *Tree) sum(p Vec, radii float64) (w float64) {
+	near := shares{re: 1}
 	for i, end := uint32(0), t.end(); i < end; {
 		n := &t.Nodes[i]
 		to, far := n.Centre.Minus(p), radii*float64(n.Radius)
@@ -126,13 +127,12 @@ func (t *Tree) sum(p Vec, radii float64) (w float64) {
 			i = n.Next
 			continue
 		}
-		faces := t.facesOf(i)
-		for k := range faces {
-			w += faces[k].share(p)
+		if faces := t.facesOf(i); faces != nil {
+			near.add(faces, p)
 		}
 		i++
 	}
-	return w
+	return w + near.total()
 }
 
 // Drift bounds how much the winding number changes within a ball, apart from its

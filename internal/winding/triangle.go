@@ -54,12 +54,41 @@ func (t *Triangle) Area() float64 { return t.Normal().Length() / 2 }
 // Centroid returns the mean of the corners.
 func (t *Triangle) Centroid() Vec { return t[0].Plus(t[1]).Plus(t[2]).Times(1.0 / 3) }
 
-// share returns the part of all directions from p in which the triangle shows its back,
-// or less that in which it shows its front. The formula is Van Oosterom and Strackee's.
-func (t *Triangle) share(p Vec) float64 {
-	a, b, c := t[0].Minus(p), t[1].Minus(p), t[2].Minus(p)
-	la, lb, lc := a.Length(), b.Length(), c.Length()
-	return turn(a.Dot(b.Cross(c)), la*lb*lc+a.Dot(b)*lc+b.Dot(c)*la+c.Dot(a)*lb)
+// shares sums the parts of all directions from a point in which triangles show their backs, less those
+// in which they show their fronts. Each is the angle of a complex factor, so one arc tangent serves all.
+type shares struct {
+	re, im float64
+	turns  int64 // how often the product has passed the negative axis
+}
+
+// add takes in faces as p sees them. The formula is Van Oosterom and Strackee's.
+func (s *shares) add(faces []Face, p Vec) {
+	re, im := s.re, s.im
+	for k := range faces {
+		t := &faces[k].Triangle
+		a, b, c := t[0].Minus(p), t[1].Minus(p), t[2].Minus(p)
+		la, lb, lc := a.Length(), b.Length(), c.Length()
+		x, y := la*lb*lc+a.Dot(b)*lc+b.Dot(c)*la+c.Dot(a)*lb, a.Dot(b.Cross(c))
+		if x == 0 && y == 0 {
+			continue
+		}
+		before := signOf(im)
+		re, im = re*x-im*y, re*y+im*x
+		s.turns += (before - signOf(im)) &^ (before ^ signOf(y))
+	}
+	scale := scaleOf(re, im)
+	s.re, s.im = re*scale, im*scale
+}
+
+func (s *shares) total() float64 { return float64(s.turns) + turn(s.im, s.re) }
+
+// signOf returns -1 if the sign bit is set, and else 0.
+func signOf(v float64) int64 { return int64(math.Float64bits(v)) >> 63 }
+
+// scaleOf returns a power of two that brings a complex number near 1 in size.
+func scaleOf(re, im float64) float64 {
+	const exponent, ofTwoOnes = 0x7ff << 52, 0x7fe << 52
+	return math.Float64frombits(ofTwoOnes - math.Float64bits(math.Abs(re)+math.Abs(im))&exponent)
 }
 
 // turn is atan2 in whole turns, within 0.03%, and several times as fast as package math's.
