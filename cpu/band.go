@@ -20,6 +20,8 @@ const (
 	wideBand = 8
 	// A leaf near so many facets is crowded, and the rest of them are cut into shares.
 	crowdedFacets, crowdShares = 4096, 16
+	// With so many facets for each leaf, its squares take no more room than they do, and are dear to find twice.
+	denseFacets = 8
 )
 
 // bandJob finds a band by halving cubes of space down to leaves, so its work is
@@ -28,7 +30,11 @@ type bandJob struct {
 	job
 	*facetTree
 	width, reach float64
-	rulers       []ruler // for each worker
+	rulers       []ruler        // for each worker
+	cells        []layout.Coord // of eight leaves each, which hold the band
+	// kept has the squares of those leaves, or is nil if they are to be measured again.
+	kept    []kernel.Squares
+	merging sync.Mutex // of what the shares of a leaf have found
 }
 
 // ruler is what a goroutine needs to measure a leaf.
@@ -62,7 +68,7 @@ func (h *host) Band(call *backend.Call, mesh *backend.Mesh, header layout.Header
 		return band, err
 	}
 	band.Skipped = b.skipped
-	if band.Grids, err = b.build(header); err != nil || mesh.DistanceUnit == 0 {
+	if band.Grids, err = b.build(header, mesh.DistanceUnit != 0); err != nil || mesh.DistanceUnit == 0 {
 		return band, err
 	}
 	band.Voxels = int(layout.At[layout.Header](band.Grids.Block.Bytes(), 0).Voxels)
@@ -139,15 +145,17 @@ func (b *bandJob) halve(cells []layout.Coord, shift int) ([]layout.Coord, error)
 	return halved, err
 }
 
-func (b *bandJob) build(header layout.Header) (backend.Grids, error) {
+func (b *bandJob) build(header layout.Header, wantsDistances bool) (grids backend.Grids, err error) {
 	if err := b.Stage("band"); err != nil {
 		return backend.Grids{}, err
 	}
-	cells, err := b.findCells()
-	if err != nil {
+	if b.cells, err = b.findCells(); err != nil {
 		return backend.Grids{}, err
 	}
-	leaves := 8 * len(cells)
+	leaves := 8 * len(b.cells)
+	if wantsDistances && b.width <= wideBand && denseFacets*leaves <= len(b.facets) && b.afford(leaves, sizeOf[kernel.Squares]()) == leaves {
+		b.kept, _ = take[kernel.Squares](b.scratch, leaves)
+	}
 	origins, _ := take[int32](b.scratch, 3*leaves)
 	masks, err := take[uint64](b.scratch, 8*leaves) // which repeats a refusal
 	if err != nil {
@@ -156,15 +164,20 @@ func (b *bandJob) build(header layout.Header) (backend.Grids, error) {
 	defer giveBack(b.scratch, origins)
 	defer giveBack(b.scratch, masks)
 	list := &leafList{job: b.job, offsets: []int{0, leaves}, origins: origins, originStride: 3, masks: masks, maskStride: 8}
-	cubeOf := func(i int) cube { return partOf(&cells[i/8], i%8, layout.LeafShift) }
-	err = b.eachLeaf(leaves, cubeOf, func(i int, q *query, r *ruler) {
+	err = b.eachLeaf(leaves, b.leafOfCells, func(i int, q *query, r *ruler) {
 		origin, mask := list.row(i)
 		if q.mask == 0 {
 			*origin = q.Min
-			b.findMask(mask, q, r)
+			if measured := b.findMask(mask, q, r); b.kept != nil && measured {
+				b.kept[i] = r.squares
+			} else if b.kept != nil {
+				b.kept[i] = unmeasured
+			}
 			return
 		}
-		b.findMask(&r.mask, q, r)
+		if b.findMask(&r.mask, q, r) && b.kept != nil {
+			b.lower(&b.kept[i], &r.squares)
+		}
 		for x, word := range &r.mask {
 			atomic.OrUint64(&mask[x], word)
 		}
@@ -173,6 +186,18 @@ func (b *bandJob) build(header layout.Header) (backend.Grids, error) {
 		return backend.Grids{}, err
 	}
 	return b.assemble(list, []layout.Header{header})
+}
+
+func (b *bandJob) leafOfCells(i int) cube { return partOf(&b.cells[i/8], i%8, layout.LeafShift) }
+
+func (b *bandJob) lower(squares, to *kernel.Squares) {
+	b.merging.Lock()
+	defer b.merging.Unlock()
+	for slot, square := range to {
+		if square < squares[slot] {
+			squares[slot] = square
+		}
+	}
 }
 
 // eachLeaf calls do with a query for each leaf. If that gives up, it calls do again for
@@ -209,7 +234,8 @@ func (b *bandJob) eachLeaf(leaves int, cubeOf func(leaf int) cube, do func(leaf 
 	})
 }
 
-func (b *bandJob) findMask(mask *layout.Mask, leaf *query, r *ruler) {
+// findMask reports whether it has left the squares of the leaf in the ruler.
+func (b *bandJob) findMask(mask *layout.Mask, leaf *query, r *ruler) (measured bool) {
 	swallowed := b.width - (b.reach - b.width) - leafRadius
 	switch nearest := b.nearest(leaf, swallowed); {
 	case nearest <= swallowed:
@@ -218,9 +244,11 @@ func (b *bandJob) findMask(mask *layout.Mask, leaf *query, r *ruler) {
 		}
 	case b.measure(leaf, nearest, r):
 		b.path.Within(mask, &r.squares, float32(b.width*b.width))
+		return true
 	default:
 		*mask = layout.Mask{}
 	}
+	return false
 }
 
 // nearest bounds the distance from a leaf's centre to the mesh, and stops looking at enough.
@@ -253,34 +281,48 @@ func (b *bandJob) measure(leaf *query, nearest float64, r *ruler) (measured bool
 	return measured
 }
 
-// writeDistances measures the leaves again, which spares keeping 2 KB for each.
+// writeDistances measures the leaves again unless their squares were kept, which takes 2 KB for each.
 func (b *bandJob) writeDistances(band *backend.Band, unit float32) error {
 	if err := b.Stage("distances"); err != nil {
 		return err
 	}
 	leaves, distances := leavesOf(band.Grid()), backend.Elements[float32](band.Distances())
+	write := func(leaf *layout.Leaf, squares *kernel.Squares, ifLess bool) {
+		at := leaf.First - 1
+		for slot := range layout.SetSlots(leaf.Mask[:]) {
+			if distance := float32(math.Sqrt(float64(squares[slot]))) * unit; !ifLess || distance < distances[at] {
+				distances[at] = distance
+			}
+			at++
+		}
+	}
+	if b.kept != nil {
+		return b.each(len(b.kept), 32*grainCells, func(_, from, to int) error {
+			t := newTree(band.Grid())
+			for i := from; i < to; i++ {
+				origin := b.leafOfCells(i).Min
+				if leaf := t.leafAt(origin[0], origin[1], origin[2]); leaf != nil {
+					write(leaf, &b.kept[i], false)
+				}
+			}
+			return nil
+		})
+	}
 	cubeOf := func(i int) cube {
 		origin := originOf(&leaves[i])
 		return partOf(&origin, 0, layout.LeafShift)
 	}
-	var merging sync.Mutex
 	return b.eachLeaf(len(leaves), cubeOf, func(i int, q *query, r *ruler) {
 		measured, isShare := b.measure(q, b.nearest(q, 0), r), q.mask != 0
 		switch {
 		case measured && isShare:
-			merging.Lock()
-			defer merging.Unlock()
+			b.merging.Lock()
+			defer b.merging.Unlock()
 		case isShare:
 			return
 		case !measured:
 			r.squares = unmeasured
 		}
-		at := leaves[i].First - 1
-		for slot := range layout.SetSlots(leaves[i].Mask[:]) {
-			if distance := float32(math.Sqrt(float64(r.squares[slot]))) * unit; !isShare || distance < distances[at] {
-				distances[at] = distance
-			}
-			at++
-		}
+		write(&leaves[i], &r.squares, isShare)
 	})
 }

@@ -26,14 +26,17 @@ type Facet struct {
 // outside, three times along. They have 21 bits, so their products with 0 to 7 are exact.
 type Slopes [3][7]float32
 
-type vector = [3]float64
+// vector is no array, so that it stays in registers.
+type vector struct{ x, y, z float64 }
+
+func vectorOf(p *[3]float64) vector { return vector{p[0], p[1], p[2]} }
 
 func mix(a, b, c, d float64) float64 { return float64(a*b) + float64(c*d) }
-func dot(a, b vector) float64        { return mix(a[0], b[0], a[1], b[1]) + float64(a[2]*b[2]) }
-func less(a, b vector) vector        { return vector{a[0] - b[0], a[1] - b[1], a[2] - b[2]} }
+func dot(a, b vector) float64        { return mix(a.x, b.x, a.y, b.y) + float64(a.z*b.z) }
+func less(a, b vector) vector        { return vector{a.x - b.x, a.y - b.y, a.z - b.z} }
 
 func cross(a, b vector) vector {
-	return vector{mix(a[1], b[2], -a[2], b[1]), mix(a[2], b[0], -a[0], b[2]), mix(a[0], b[1], -a[1], b[0])}
+	return vector{mix(a.y, b.z, -a.z, b.y), mix(a.z, b.x, -a.x, b.z), mix(a.x, b.y, -a.y, b.x)}
 }
 
 // tiny is a length in voxels that has no direction worth keeping.
@@ -45,20 +48,20 @@ func direction(a vector) (vector, float64) {
 	if length < tiny {
 		return vector{1, 0, 0}, 0
 	}
-	return vector{a[0] / length, a[1] / length, a[2] / length}, length
+	return vector{a.x / length, a.y / length, a.z / length}, length
 }
 
 // Set makes f the facet of a triangle, which may be a segment or a point.
 func (f *Facet) Set(corners *[3][3]float64) {
 	start, longest := 0, -1.0
 	for k := range corners {
-		if edge := less(corners[(k+1)%3], corners[k]); dot(edge, edge) > longest {
+		if edge := less(vectorOf(&corners[(k+1)%3]), vectorOf(&corners[k])); dot(edge, edge) > longest {
 			start, longest = k, dot(edge, edge)
 		}
 	}
-	f.corner = corners[start]
-	f.u, f.length = direction(less(corners[(start+1)%3], f.corner))
-	third := less(corners[(start+2)%3], f.corner)
+	f.corner = vectorOf(&corners[start])
+	f.u, f.length = direction(less(vectorOf(&corners[(start+1)%3]), f.corner))
+	third := less(vectorOf(&corners[(start+2)%3]), f.corner)
 	var height float64
 	if f.v, height = direction(cross(cross(f.u, third), f.u)); height == 0 {
 		f.v, _ = direction(cross(f.u, axisAcross(f.u)))
@@ -67,13 +70,13 @@ func (f *Facet) Set(corners *[3][3]float64) {
 	for k, from := range [...]float64{f.length, 0} {
 		side, length := direction(vector{dot(third, f.u) - from, height, 0})
 		if length == 0 && k == 0 {
-			side[0] = -1
+			side.x = -1
 		}
-		f.sides[k].u, f.sides[k].v, f.sides[k].length = side[0], side[1], length
+		f.sides[k].u, f.sides[k].v, f.sides[k].length = side.x, side.y, length
 	}
-	for axis := range f.slopes {
+	for axis, step := range [...]vector{{f.u.x, f.v.x, f.normal.x}, {f.u.y, f.v.y, f.normal.y}, {f.u.z, f.v.z, f.normal.z}} {
 		var slopes [7]float64
-		f.functions(&slopes, f.u[axis], f.v[axis], f.normal[axis], 0)
+		f.functions(&slopes, step.x, step.y, step.z, 0)
 		for k, slope := range &slopes {
 			f.slopes[axis][k] = float32(math.Floor(float64(slope*0x1p20)+0.5) * 0x1p-20)
 		}
@@ -82,7 +85,7 @@ func (f *Facet) Set(corners *[3][3]float64) {
 
 // axisAcross returns an axis that is far from parallel to a unit vector.
 func axisAcross(u vector) vector {
-	if math.Abs(u[0]) < 0.5 {
+	if math.Abs(u.x) < 0.5 {
 		return vector{1, 0, 0}
 	}
 	return vector{0, 1, 0}
@@ -97,9 +100,8 @@ func (f *Facet) functions(out *[7]float64, u, v, height, length float64) {
 }
 
 func (f *Facet) functionsAt(out *[7]float64, x, y, z float64) {
-	x, y, z = x-f.corner[0], y-f.corner[1], z-f.corner[2]
-	along := func(axis *vector) float64 { return mix(x, axis[0], y, axis[1]) + float64(z*axis[2]) }
-	f.functions(out, along(&f.u), along(&f.v), along(&f.normal), f.length)
+	to := less(vector{x, y, z}, f.corner)
+	f.functions(out, dot(to, f.u), dot(to, f.v), dot(to, f.normal), f.length)
 }
 
 // Near returns the squared distance to the centre of a cube, whose voxels lie up to half
@@ -107,7 +109,7 @@ func (f *Facet) functionsAt(out *[7]float64, x, y, z float64) {
 func (f *Facet) Near(centre *[3]float64, half, reach float64) (square float64, near bool) {
 	var at [7]float64
 	f.functionsAt(&at, centre[0], centre[1], centre[2])
-	if math.Abs(at[0]) > reach+half*(math.Abs(f.normal[0])+math.Abs(f.normal[1])+math.Abs(f.normal[2])) {
+	if math.Abs(at[0]) > reach+half*(math.Abs(f.normal.x)+math.Abs(f.normal.y)+math.Abs(f.normal.z)) {
 		return 0, false
 	}
 	if at[1] > 0 || at[2] > 0 || at[3] > 0 || at[4] < 0 || at[4] > f.length {
