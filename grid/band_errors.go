@@ -54,7 +54,7 @@ func (op *operation) describeBadTriangle(err error, mesh *backend.Mesh) error {
 		}
 		var row backend.Array
 		row, err = fetchRow(mesh.Vertices, int(vertex))
-		if _, flaw := mesh.Place(backend.PositionAt(row, 0)); flaw > worst {
+		if _, _, _, flaw := mesh.Place(&row, 0); flaw > worst {
 			described.Vertex, described.Position, worst = vertex, backend.PositionAt(row, 0), flaw
 		}
 	}

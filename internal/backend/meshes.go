@@ -114,22 +114,23 @@ func (m *Mesh) Corners(triangle int) (corners [3][3]float64, flaw Flaw) {
 		if vertex < 0 || vertex >= int64(m.Vertices.Rows) {
 			return corners, NoSuchVertex
 		}
-		index, own := m.Place(PositionAt(m.Vertices, int(vertex)))
-		corners[k], flaw = index, max(flaw, own)
+		var own Flaw
+		corners[k][0], corners[k][1], corners[k][2], own = m.Place(&m.Vertices, int(vertex))
+		flaw = max(flaw, own)
 	}
 	return corners, flaw
 }
 
-// Place takes a vertex to index space, where its band must lie within int32.
-func (m *Mesh) Place(world [3]float64) ([3]float64, Flaw) {
-	index, limit := m.Map.ToIndex64(world), math.MaxInt32-m.Reach()
-	switch {
-	case math.Abs(index[0]) <= limit && math.Abs(index[1]) <= limit && math.Abs(index[2]) <= limit:
-		return index, Sound
+// Place takes a vertex of a host array to index space, where its band must lie within int32.
+func (m *Mesh) Place(vertices *Array, row int) (x, y, z float64, flaw Flaw) {
+	world, limit := PositionAt(*vertices, row), math.MaxInt32-m.Reach()
+	switch x, y, z = m.Map.ToIndexXYZ(world[0], world[1], world[2]); {
+	case math.Abs(x) <= limit && math.Abs(y) <= limit && math.Abs(z) <= limit:
+		return x, y, z, Sound
 	case math.IsNaN(world[0]*0 + world[1]*0 + world[2]*0):
-		return index, NonFinite
+		return x, y, z, NonFinite
 	}
-	return index, OutOfRange
+	return x, y, z, OutOfRange
 }
 
 // IndexAt returns an element of a host array of 32- or 64-bit integers.

@@ -72,13 +72,16 @@ func (m *Map) ToWorld(index [3]float64) (world [3]float64) {
 
 // ToIndex64 maps a world position to index space, rounding as NanoVDB does.
 func (m *Map) ToIndex64(p [3]float64) (index [3]float64) {
-	t := &m.F64.Translation
-	dx, dy, dz := p[0]-t[0], p[1]-t[1], p[2]-t[2]
-	for axis := range index {
-		row := m.F64.Inverse[3*axis:]
-		index[axis] = math.FMA(dx, row[0], math.FMA(dy, row[1], float64(dz*row[2])))
-	}
+	index[0], index[1], index[2] = m.ToIndexXYZ(p[0], p[1], p[2])
 	return index
+}
+
+// ToIndexXYZ is ToIndex64 in registers, where no copy of an array waits for its stores.
+func (m *Map) ToIndexXYZ(x, y, z float64) (i, j, k float64) {
+	t, rows := &m.F64.Translation, &m.F64.Inverse
+	dx, dy, dz := x-t[0], y-t[1], z-t[2]
+	along := func(a, b, c float64) float64 { return math.FMA(dx, a, math.FMA(dy, b, float64(dz*c))) }
+	return along(rows[0], rows[1], rows[2]), along(rows[3], rows[4], rows[5]), along(rows[6], rows[7], rows[8])
 }
 
 // ToIndex32 is ToIndex64 with the float32 half and float32 steps.

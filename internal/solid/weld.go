@@ -77,8 +77,8 @@ func (w *welder) add(row int) error {
 			triangle[k], own.points[k] = triangles[use/4][use%4-1], faces[use/4].points[use%4-1]
 			continue
 		}
-		at, ofVertex := w.mesh.Place(backend.PositionAt(w.mesh.Vertices, int(vertex)))
-		triangle[k], unwelded[k], flaw = winding.Vec{X: at[0], Y: at[1], Z: at[2]}, &w.firstUse.rows[vertex], max(flaw, ofVertex)
+		x, y, z, ofVertex := w.mesh.Place(&w.mesh.Vertices, int(vertex))
+		triangle[k], unwelded[k], flaw = winding.Vec{X: x, Y: y, Z: z}, &w.firstUse.rows[vertex], max(flaw, ofVertex)
 	}
 	if flaw != backend.Sound {
 		if w.mesh.Skips(flaw, &w.skipped) {
