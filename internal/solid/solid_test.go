@@ -75,6 +75,23 @@ func TestACleanMeshNeedsNoProbes(t *testing.T) {
 	}
 }
 
+// Each pair of a fan's faces shares a corner, so that comparing them all would take the square of their number.
+func TestAFanIsLeftToTheProbes(t *testing.T) {
+	cone := func(sides int) (soup model.Soup) {
+		at := func(i int) r3.Vec {
+			sin, cos := math.Sincos(2 * math.Pi * float64(i%sides) / float64(sides))
+			return r3.Vec{X: 100 * cos, Y: 100 * sin}
+		}
+		for i := range sides {
+			soup = append(soup, r3.Triangle{at(i), at(i + 1), {Z: 100}}, r3.Triangle{at(i + 1), at(i), {}})
+		}
+		return soup
+	}
+	if few, many := openFaces(t, cone(30)), openFaces(t, cone(1000)); slices.Contains(few, false) || slices.Contains(many, true) {
+		t.Errorf("the faces in the open are %v of a coarse cone, and %v of a fine one", few, many)
+	}
+}
+
 // flawed returns parts that overlap, nest, touch, have holes or fold through themselves.
 func flawed(r *rand.Rand, kind int) model.Soup {
 	near := func(reach float64) r3.Vec {

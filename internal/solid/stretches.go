@@ -13,9 +13,9 @@ import (
 const (
 	// gap is how near another face may come, in voxels: a few times as far as a probe reaches.
 	gap = 4 * clearance
-	// Probes cost by area. These are the square voxels that cost as much as the search for
-	// what meets one face, and how many pairs that may look at for each before it gives up.
-	areaPerFace, pairsPerArea = 16, 4
+	// Probes cost by area. So many square voxels cost as much as the search for what meets a
+	// face, and that gives up after so much work for each, as it may in a fan of long triangles.
+	areaPerFace, workPerArea = 16, 12
 )
 
 // The standing of a face says what is known of it.
@@ -66,16 +66,19 @@ type stretch struct{ from, to int }
 func (f *finder) findDoubts() error {
 	const branchesForLids = 256
 	doubt := func(w *winding.Face) { atomic.StoreUint32(&f.faces.rows[w.Source].standing, inDoubt) }
-	var pairs atomic.Int64
-	err := f.each(len(f.tree.Nodes)-1, 64, func(from, to int) error {
-		own := 0
-		for node := from; node < to; node++ {
-			own += f.tree.Touches(node, gap, func(a, b *winding.Face) { doubt(a); doubt(b) })
+	var work atomic.Int64
+	err := f.each(len(f.tree.Nodes)-1, 64, func(from, to int) (err error) {
+		const worthALook = 64 << 10
+		for node, own := from, 0; node < to && err == nil; node++ {
+			if own += f.tree.Touches(node, gap, func(a, b *winding.Face) { doubt(a); doubt(b) }); own < worthALook && node < to-1 {
+				continue
+			}
+			if float64(work.Add(int64(own))) > workPerArea*f.area {
+				return errTangled
+			}
+			own, err = 0, f.Context.Err()
 		}
-		if float64(pairs.Add(int64(own))) > pairsPerArea*f.area {
-			return errTangled
-		}
-		return nil
+		return err
 	})
 	if err != nil || len(f.tree.Rim) == 0 {
 		return err

@@ -8,8 +8,9 @@ import (
 
 // Touches calls touch for the pairs of faces that may meet or come within gap of each other, other
 // than at the corners that they share. It takes the faces of one node, and pairs them with each
-// other and with those of later nodes. It returns how many pairs it has looked at.
-func (t *Tree) Touches(node int, gap float64, touch func(a, b *Face)) (pairs int) {
+// other and with those of later nodes. It returns its work, in comparisons of boxes.
+func (t *Tree) Touches(node int, gap float64, touch func(a, b *Face)) (work int) {
+	const workOfAPair = 10
 	own := t.facesOf(uint32(node))
 	if len(own) == 0 {
 		return 0
@@ -29,19 +30,21 @@ func (t *Tree) Touches(node int, gap float64, touch func(a, b *Face)) (pairs int
 			box, partners := others[j].bounds(), own
 			if i == uint32(node) {
 				partners = own[:j]
-			} else if pairs++; !box.meets(&around) {
+			} else if work++; !box.meets(&around) {
 				continue
 			}
 			for k := range partners {
-				if boxes[k].meets(&box) && !areApart(&own[k].Triangle, &others[j].Triangle, gap) {
+				if work++; !boxes[k].meets(&box) {
+					continue
+				}
+				if work += workOfAPair; !areApart(&own[k].Triangle, &others[j].Triangle, gap) {
 					touch(&own[k], &others[j])
 				}
 			}
-			pairs += len(partners)
 		}
 		i++
 	}
-	return pairs
+	return work
 }
 
 // areApart looks for a plane between two triangles, on which lie only the corners that they share.
@@ -124,13 +127,13 @@ func apartAlong(a, b *Triangle, line Vec, gap float64) bool {
 	return max(lowA-highB, lowB-highA) > gap*line.Length()
 }
 
-// NearLids calls visit for the faces but those around which the winding number surely passes
-// no half, other than by a jump at a face. Around means within gap.
+// NearLids calls visit for the faces below a node that a lid may pass within gap of. Near the
+// others, the winding number passes a half only by its jumps at faces.
 func (t *Tree) NearLids(node int, gap float64, visit func(*Face)) {
 	for i, end := uint32(node), t.Nodes[node].Next; i < end; {
 		n := &t.Nodes[i]
-		if drift := t.Drift(n.Centre, float64(n.Radius)+gap); drift < 0.5 {
-			first := &t.Faces[n.First]
+		first := &t.Faces[n.First]
+		if drift := t.Drift(n.Centre, float64(n.Radius)+gap); drift < 0.5 && first.Area() > 0 {
 			if _, margin := t.Turns(first.Centroid().Plus(first.Normal().unit().Times(gap/2)), nil); drift <= margin {
 				i = n.Next
 				continue

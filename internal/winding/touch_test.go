@@ -19,12 +19,11 @@ func TestTrianglesThatAreApartShareNoInnerPoint(t *testing.T) {
 		}
 		apart[shared]++
 		for range 10 {
-			inA, inB := [2]Vec{}, Vec{}
 			within := func(t *Triangle) Vec {
 				u, v, w := r.Float64()+0.01, r.Float64()+0.01, r.Float64()+0.01
 				return t[0].Times(u).Plus(t[1].Times(v)).Plus(t[2].Times(w)).Times(1 / (u + v + w))
 			}
-			inA[0], inA[1], inB = within(&a), within(&a), within(&b)
+			inA, inB := [2]Vec{within(&a), within(&a)}, within(&b)
 			lift := b.Normal().unit().Times(1e-7)
 			through, _ := b.crossing(inA[0], inA[1].Minus(inA[0]))
 			onTop, _ := a.crossing(inB.Minus(lift), lift.Times(2))
