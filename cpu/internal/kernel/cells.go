@@ -202,6 +202,18 @@ func (p *Path) FindRows(cells []Cell, s *Search, leaves []layout.Leaf, sidecar *
 	p.findRows(cells, s, unsafe.SliceData(leaves), sidecar, nearest)
 }
 
+// cornerShifts has, by the bit of a cell's least voxel, what shifts that of each
+// of the four corners with its x to the top of their word.
+var cornerShifts = func() (table [64][4]uint8) {
+	for bit := range table {
+		c := Cell{inLeaf: [4]uint8{0, uint8(bit >> 3), uint8(bit & 7)}}
+		for k := range 4 {
+			table[bit][k] = uint8(63 - c.Slot(k))
+		}
+	}
+	return table
+}()
+
 func findRows(cells []Cell, s *Search, leaves *layout.Leaf, sidecar *Sidecar, nearest bool) {
 	corners := 8
 	if nearest {
@@ -209,12 +221,14 @@ func findRows(cells []Cell, s *Search, leaves *layout.Leaf, sidecar *Sidecar, ne
 	}
 	for i := range cells {
 		c, active := &cells[i], uint8(0)
+		links, probes := (*[8]Link)(s.Links[c.firstProbe:]), &crossings[c.crossing%8].probes
+		shifts := &cornerShifts[(c.inLeaf[1]<<3|c.inLeaf[2])%64]
 		for k := range corners {
 			row := sidecar.Background
-			if l := s.Links[c.Probe(k)]; l != 0 {
-				leaf, slot := Follow(leaves, l), c.Slot(k)
-				if upToVoxel := leaf.Mask[slot>>6&7] << (^slot & 63); int64(upToVoxel) < 0 {
-					row = unsafe.Add(sidecar.Rows, (wordStart(leaf, slot>>6)+bits.OnesCount64(upToVoxel)-1)*sidecar.Pitch)
+			if l := links[probes[k&7]%8]; l != 0 {
+				leaf, x := Follow(leaves, l), (int(c.inLeaf[0])+k>>2)&7
+				if upToVoxel := leaf.Mask[x] << (shifts[k&3] % 64); int64(upToVoxel) < 0 {
+					row = unsafe.Add(sidecar.Rows, (wordStart(leaf, x)+bits.OnesCount64(upToVoxel)-1)*sidecar.Pitch)
 					active |= 1 << (k & 7)
 				}
 			}

@@ -7,74 +7,74 @@
 
 // BEGIN_PLACING takes the size of a number, and how to put one in each lane.
 #define BEGIN_PLACING(size, broadcast) \
-	MOVQ      cells_base+0(FP), SI;                       \
-	MOVQ      cells_len+8(FP), CX;                        \
-	MOVQ      b+24(FP), DI;                               \
-	MOVQ      rows+32(FP), BX;                            \
-	MOVQ      pitch+40(FP), R8;                           \
-	MOVQ      how+48(FP), R9;                             \
+	MOVQ      cells_base+0(FP), SI;                        \
+	MOVQ      cells_len+8(FP), CX;                         \
+	MOVQ      b+24(FP), DI;                                \
+	MOVQ      rows+32(FP), BX;                             \
+	MOVQ      pitch+40(FP), R8;                            \
+	MOVQ      how+48(FP), R9;                              \
 	broadcast ((const_placingTranslation+0)*size)(R9), Y7; \
 	broadcast ((const_placingTranslation+1)*size)(R9), Y8; \
 	broadcast ((const_placingTranslation+2)*size)(R9), Y9; \
-	broadcast (const_placingBias*size)(R9), Y10;          \
-	SPLAT64(ONE64, X11, Y11);                             \
-	SPLAT32(1, X12, X12);                                 \
-	SPLAT32(0x80000002, X13, X13);                        \
-	SPLAT32(7, X14, X14);                                 \
-	MOVL      (const_placingAxes*size)(R9), R10;          \
-	LEAQ      ·crossings(SB), R11;                        \
-	MOVQ      Block_N(DI), R12;                           \
-	IMUL3Q    $(2*const_BlockSize), R8, R13;              \
+	broadcast (const_placingBias*size)(R9), Y10;           \
+	SPLAT64(ONE64, X11, Y11);                              \
+	SPLAT32(1, X12, X12);                                  \
+	SPLAT32(0x80000002, X13, X13);                         \
+	SPLAT32(7, X14, X14);                                  \
+	MOVL      (const_placingAxes*size)(R9), R10;           \
+	LEAQ      ·crossings(SB), R11;                         \
+	MOVQ      Block_N(DI), R12;                            \
+	IMUL3Q    $(2*const_BlockSize), R8, R13;               \
 	XORL      AX, AX
 
 #define PROBES(axis, column) \
-	VPBROADCASTD (4*axis)(SP), Y0;                        \
+	VPBROADCASTD (4*axis)(SP), Y0;                            \
 	VPADDD       (crossing_steps+32*axis)(R11)(DX*1), Y0, Y0; \
 	VMOVDQU      Y0, column(DI)(R12*4)
 
 // END_PLACING makes a cell of the float64 position in Y0, and goes on to the next
 // point. What is not in int32 converts to its least, so one test finds both ends.
 #define END_PLACING \
-	VROUNDPD     FLOOR, Y0, Y1;               \
-	VCVTTPD2DQY  Y1, X2;                      \
-	VPADDD       X12, X2, X3;                 \
-	VPCMPGTD     X3, X13, X3;                 \
-	VMOVMSKPS    X3, DX;                      \
-	TESTL        DX, DX;                      \
-	JNZ          done;                        \
-	CMPQ         R12, $(const_BlockSize-8);   \
-	JGT          done;                        \
-	VMOVDQU      X2, (SP);                    \
-	VSUBPD       Y1, Y0, Y0;                  \
-	VSUBPD       Y0, Y11, Y1;                 \
-	VUNPCKLPD    Y0, Y1, Y3;                  \
-	VUNPCKHPD    X0, X1, X0;                  \
-	VMOVUPD      X3, Cell_Shares(SI);         \
-	VMOVUPD      X0, (Cell_Shares+16)(SI);    \
-	VEXTRACTF128 $1, Y3, (Cell_Shares+32)(SI); \
-	VPAND        X14, X2, X2;                 \
-	VPCMPEQD     X14, X2, X3;                 \
-	VPACKUSDW    X2, X2, X2;                  \
-	VPACKUSWB    X2, X2, X2;                  \
-	VMOVD        X2, Cell_inLeaf(SI);         \
-	VMOVMSKPS    X3, DX;                      \
-	ANDL         R10, DX;                     \
-	MOVB         DX, Cell_crossing(SI);       \
-	MOVL         R12, Cell_firstProbe(SI);    \
+	VROUNDPD     FLOOR, Y0, Y1;                      \
+	VCVTTPD2DQY  Y1, X2;                             \
+	VPADDD       X12, X2, X3;                        \
+	VPCMPGTD     X3, X13, X3;                        \
+	VMOVMSKPS    X3, DX;                             \
+	TESTL        DX, DX;                             \
+	JNZ          done;                               \
+	CMPQ         R12, $(const_BlockSize-8);          \
+	JGT          done;                               \
+	VMOVDQU      X2, (SP);                           \
+	VSUBPD       Y1, Y0, Y0;                         \
+	VSUBPD       Y0, Y11, Y1;                        \
+	VUNPCKLPD    Y0, Y1, Y3;                         \
+	VUNPCKHPD    X0, X1, X0;                         \
+	VMOVUPD      X3, Cell_Shares(SI);                \
+	VMOVUPD      X0, (Cell_Shares+16)(SI);           \
+	VEXTRACTF128 $1, Y3, (Cell_Shares+32)(SI);       \
+	VPAND        X14, X2, X2;                        \
+	VPCMPEQD     X14, X2, X3;                        \
+	VPACKUSDW    X2, X2, X2;                         \
+	VPACKUSWB    X2, X2, X2;                         \
+	VMOVD        X2, Cell_inLeaf(SI);                \
+	VMOVMSKPS    X3, DX;                             \
+	ANDL         R10, DX;                            \
+	MOVB         DX, Cell_crossing(SI);              \
+	MOVL         R12, Cell_firstProbe(SI);           \
 	MOVB         $const_AllCorners, Cell_Inside(SI); \
-	IMUL3L       $crossing__size, DX, DX;     \
-	PROBES(0, Block_X);                       \
-	PROBES(1, Block_Y);                       \
-	PROBES(2, Block_Z);                       \
-	ADDQ         crossing_leaves(R11)(DX*1), R12; \
-	PREFETCHT0   (BX)(R13*1);                 \
-	ADDQ         R8, BX;                      \
-	ADDQ         $Cell__size, SI;             \
-	NEXT(1, loop);                            \
-done:                                         \
-	MOVQ         R12, Block_N(DI);            \
-	MOVQ         AX, ret+56(FP);              \
-	VZEROUPPER;                               \
+	IMUL3L       $crossing__size, DX, DX;            \
+	PROBES(0, Block_X);                              \
+	PROBES(1, Block_Y);                              \
+	PROBES(2, Block_Z);                              \
+	ADDQ         crossing_leaves(R11)(DX*1), R12;    \
+	PREFETCHT0   (BX)(R13*1);                        \
+	ADDQ         R8, BX;                             \
+	ADDQ         $Cell__size, SI;                    \
+	NEXT(1, loop);                                   \
+done:                                                \
+	MOVQ         R12, Block_N(DI);                   \
+	MOVQ         AX, ret+56(FP);                     \
+	VZEROUPPER;                                      \
 	RET
 
 // func place32AVX2(cells []Cell, b *Block, rows unsafe.Pointer, pitch int, how *placing[float32]) int
@@ -157,13 +157,13 @@ TEXT ·findRowsAsm(SB), NOSPLIT, $16-49
 	XORL AX, AX
 
 follow:
-	MOVQ       Search_Links(DI)(AX*8), DX
-	TESTQ      DX, DX
-	LEAQ       -1(SI)(DX*1), DX
-	CMOVQEQ    BX, DX
-	MOVQ       DX, Search_Links(DI)(AX*8)
-	CMPQ       AX, $const_ahead
-	JGE        followed
+	MOVQ    Search_Links(DI)(AX*8), DX
+	TESTQ   DX, DX
+	LEAQ    -1(SI)(DX*1), DX
+	CMOVQEQ BX, DX
+	MOVQ    DX, Search_Links(DI)(AX*8)
+	CMPQ    AX, $const_ahead
+	JGE     followed
 	FETCH_LEAF(Search_Links(DI)(AX*8))
 
 followed:

@@ -18,10 +18,10 @@
 //	STORE_THREE            the first three of Q0 to R9
 
 #define BEGIN \
-	MOVQ   cells_base+0(FP), SI;  \
-	MOVQ   cells_len+8(FP), CX;   \
-	MOVQ   s+24(FP), DI;          \
-	MOVQ   Samples_Rows(DI), BX;  \
+	MOVQ   cells_base+0(FP), SI; \
+	MOVQ   cells_len+8(FP), CX;  \
+	MOVQ   s+24(FP), DI;         \
+	MOVQ   Samples_Rows(DI), BX; \
 	IMUL3Q $SIZE, Samples_Width(DI), R8
 
 #define NEXT_CELL \
@@ -53,10 +53,10 @@ done:
 
 // EACH_PIECE runs step(move, a, b) along a row, where a and b are Y0 and Y1 as far as they move.
 #define EACH_PIECE(step) \
-	XORL AX, AX;                                      \
+	XORL AX, AX;                                        \
 	WHILE_ROOM(32, step(VMOVUPS, Y0, Y1), whole, rest); \
-	IF_PIECE(16, step(VMOVUPS, X0, X1), under16);     \
-	IF_PIECE(8, step(VMOVSD, X0, X1), under8);        \
+	IF_PIECE(16, step(VMOVUPS, X0, X1), under16);       \
+	IF_PIECE(8, step(VMOVSD, X0, X1), under8);          \
 	IF_PIECE(4, step(VMOVSS, X0, X1), under4)
 
 #define SETTLE(v, spare) \
@@ -100,22 +100,22 @@ done:
 	move b, (BX)(AX*1)
 
 #define BLEND \
-	BEGIN;                         \
-cell:                              \
-	SHARES_YZ;                     \
-	WEIGH(0);                      \
-	WEIGH(1);                      \
-	BROADCAST (0*SIZE)(SP), Y8;    \
-	BROADCAST (1*SIZE)(SP), Y9;    \
-	BROADCAST (2*SIZE)(SP), Y10;   \
-	BROADCAST (3*SIZE)(SP), Y11;   \
-	BROADCAST (4*SIZE)(SP), Y12;   \
-	BROADCAST (5*SIZE)(SP), Y13;   \
-	BROADCAST (6*SIZE)(SP), Y14;   \
-	BROADCAST (7*SIZE)(SP), Y15;   \
-	EACH_PIECE(BLEND_PIECE);       \
-	NEXT_CELL;                     \
-	VZEROUPPER;                    \
+	BEGIN;                       \
+cell:                            \
+	SHARES_YZ;                   \
+	WEIGH(0);                    \
+	WEIGH(1);                    \
+	BROADCAST (0*SIZE)(SP), Y8;  \
+	BROADCAST (1*SIZE)(SP), Y9;  \
+	BROADCAST (2*SIZE)(SP), Y10; \
+	BROADCAST (3*SIZE)(SP), Y11; \
+	BROADCAST (4*SIZE)(SP), Y12; \
+	BROADCAST (5*SIZE)(SP), Y13; \
+	BROADCAST (6*SIZE)(SP), Y14; \
+	BROADCAST (7*SIZE)(SP), Y15; \
+	EACH_PIECE(BLEND_PIECE);     \
+	NEXT_CELL;                   \
+	VZEROUPPER;                  \
 	RET
 
 #define VALUE(k, widen, y, x) \

@@ -110,18 +110,6 @@ var nibbleRanks = func() (table [16][4]int64) { //nolint:unused // by streamAVX2
 	return table
 }()
 
-// cornerShifts has, by the bit of a cell's least voxel, what shifts that of each
-// of the four corners with its x to the top of their word.
-var cornerShifts = func() (table [64][4]uint8) { //nolint:unused // by findRowsAsm
-	for bit := range table {
-		c := Cell{inLeaf: [4]uint8{0, uint8(bit >> 3), uint8(bit & 7)}}
-		for k := range 4 {
-			table[bit][k] = uint8(63 - c.Slot(k))
-		}
-	}
-	return table
-}()
-
 // Offsets in a layout.Leaf, for the assembly.
 //
 //nolint:unused // see above
@@ -143,7 +131,7 @@ func Prefetch(lines []unsafe.Pointer)
 //go:noescape
 func PrefetchRows(cells []Cell, size int, nearest bool)
 
-// The Go twin of each of these has its name, less the suffix and Packed.
+// The Go twin of each of these has its name, less the suffix, Packed, and the size of a generic one's numbers.
 
 func load32AVX2(b *Block, rows unsafe.Pointer, pitch, n int)
 func loadPacked32AVX2(b *Block, rows unsafe.Pointer, n int)

@@ -39,16 +39,16 @@ loop:
 // PLACES sets R10 and R11 to the offsets of the mask word and the table entry of
 // a voxel, R8 to its link and R9 to its slot.
 #define PLACES(voxel) \
-	MOVQ (Search_Links+8*voxel)(DI)(AX*8), R8; \
-	MOVL (Search_slots+4*voxel)(DI)(AX*4), R9; \
-	MOVQ R8, R11;                              \
-	ANDQ $-2, R11;                             \
-	MOVL R9, R10;                              \
-	SHRL $6, R10;                              \
-	LEAQ (R11)(R10*8), R10;                    \
-	MOVL R9, DX;                               \
-	IMULL R13, DX;                             \
-	ADDQ DX, R11
+	MOVQ  (Search_Links+8*voxel)(DI)(AX*8), R8; \
+	MOVL  (Search_slots+4*voxel)(DI)(AX*4), R9; \
+	MOVQ  R8, R11;                              \
+	ANDQ  $-2, R11;                             \
+	MOVL  R9, R10;                              \
+	SHRL  $6, R10;                              \
+	LEAQ  (R11)(R10*8), R10;                    \
+	MOVL  R9, DX;                               \
+	IMULL R13, DX;                              \
+	ADDQ  DX, R11
 
 // func descendAsm(s *Search, children *uint64, table *int64, size, entrySize int)
 TEXT ·descendAsm(SB), NOSPLIT, $0-40
