@@ -54,7 +54,7 @@ func (j job) eachCells(f *backend.Field, points backend.Positions, how backend.I
 		}
 		s := samplers[worker]
 		s.field = all.open(grid)
-		s.sidecar = kernel.Sidecar{Rows: s.field.rows, Background: s.background, Pitch: s.pitch}
+		s.sidecar = kernel.Sidecar{Rows: s.rows, Background: s.background, Pitch: s.pitch}
 		s.placer.Set(&points.Maps[grid], how == backend.Nearest)
 		s.samples.SetInverse(&points.Maps[grid].F64.Inverse)
 		for from < to {

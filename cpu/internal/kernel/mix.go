@@ -8,8 +8,8 @@ import (
 
 // Samples is a row for each of some cells: what is read at it, or to be splatted.
 //
-// Every step of the loops on them is rounded, which is what the conversions in
-// this file are for, and every NaN that they make has all its bits set.
+// Every step of the loops on them is rounded, and every NaN that they make has all
+// its bits set, so that all paths give the same bytes.
 type Samples struct {
 	Rows  unsafe.Pointer
 	Pitch int
@@ -59,6 +59,8 @@ func numberAt[V Float](row unsafe.Pointer, column int) V {
 	return *(*V)(unsafe.Add(row, column*int(unsafe.Sizeof(number))))
 }
 
+func times[V Float](a, b V) V { return V(a * b) } //nolint:unconvert // it forbids fusing
+
 // settle gives all NaNs the same bits, which would else depend on the order of operands.
 func settle[V Float](v V) V {
 	if v != v { //nolint:gocritic // true of a NaN
@@ -81,18 +83,18 @@ func blend[V Float](cells []Cell, s *Samples) {
 		w0, w1, w2, w3, w4, w5, w6, w7 := V(w[0]), V(w[1]), V(w[2]), V(w[3]), V(w[4]), V(w[5]), V(w[6]), V(w[7])
 		c0, c1, c2, c3, c4, c5, c6, c7 := c.Corners[0], c.Corners[1], c.Corners[2], c.Corners[3], c.Corners[4], c.Corners[5], c.Corners[6], c.Corners[7]
 		for j := range row {
-			row[j] = settle((V(w0*numberAt[V](c0, j)) + V(w1*numberAt[V](c1, j))) + (V(w2*numberAt[V](c2, j)) + V(w3*numberAt[V](c3, j))) +
-				((V(w4*numberAt[V](c4, j)) + V(w5*numberAt[V](c5, j))) + (V(w6*numberAt[V](c6, j)) + V(w7*numberAt[V](c7, j)))))
+			row[j] = settle((times(w0, numberAt[V](c0, j)) + times(w1, numberAt[V](c1, j))) + (times(w2, numberAt[V](c2, j)) + times(w3, numberAt[V](c3, j))) +
+				((times(w4, numberAt[V](c4, j)) + times(w5, numberAt[V](c5, j))) + (times(w6, numberAt[V](c6, j)) + times(w7, numberAt[V](c7, j)))))
 		}
 	}
 }
 
 func between(a, b float64, shares *[2]float64) float64 {
-	return float64(shares[0]*a) + float64(shares[1]*b)
+	return times(shares[0], a) + times(shares[1], b)
 }
 
 func (s *Samples) along(axis int, x, y, z float64) float64 {
-	return float64(s.axes[0][axis]*x) + float64(s.axes[1][axis]*y) + float64(s.axes[2][axis]*z)
+	return times(s.axes[0][axis], x) + times(s.axes[1][axis], y) + times(s.axes[2][axis], z)
 }
 
 // differentiate subtracts values before it weighs them, which gives a constant
@@ -134,7 +136,7 @@ func splat[V Float](cells []Cell, s *Samples, stripe uintptr, shift uint) int {
 			k := bits.TrailingZeros8(rest) % 8
 			sums, w := unsafe.Slice((*V)(c.Corners[k]), len(row)), V(weights[k])
 			for j, v := range row {
-				sums[j] = settle(sums[j] + V(w*v))
+				sums[j] = settle(sums[j] + times(w, v))
 			}
 		}
 		if c.Active != 0 {
@@ -157,7 +159,7 @@ func splatGradients[V Float](cells []Cell, s *Samples, stripe uintptr, shift uin
 			x, y, z := V(s.along(0, dx[k], dy[k], dz[k])), V(s.along(1, dx[k], dy[k], dz[k])), V(s.along(2, dx[k], dy[k], dz[k]))
 			sums := unsafe.Slice((*V)(c.Corners[k]), s.Width)
 			for j := range sums {
-				sums[j] = settle(sums[j] + (V(x*row[3*j]) + V(y*row[3*j+1]) + V(z*row[3*j+2])))
+				sums[j] = settle(sums[j] + (times(x, row[3*j]) + times(y, row[3*j+1]) + times(z, row[3*j+2])))
 			}
 		}
 		if c.Active != 0 {
