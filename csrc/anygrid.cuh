@@ -103,25 +103,40 @@ struct AnyGrid {
   // Only a tile's key, child and active are laid out as a RootTile's.
   DEVICE const RootTile* tile(u32 i) const { return reinterpret_cast<const RootTile*>(root() + format.root.size + u64(i) * format.tileSize); }
 
-  DEVICE Spot find(Coord c, bool tilesAreSorted = false) const {
-    const RootTile* own = findTile(c, tilesAreSorted);
-    if (!own) return {nullptr, background(), kUpperShift, false};
-    if (own->child == 0) return {nullptr, reinterpret_cast<const u8*>(own) + format.tileValue, kUpperShift, own->active != 0};
-    Spot spot{nullptr, nullptr, kLowerShift, false};
-    const u8* lower = descend<Upper>(root() + own->child, format.upper, upperSlot(c), &spot);
-    if (!lower) return spot;
-    spot.shift = kLeafShift;
-    spot.leaf = reinterpret_cast<const Leaf*>(descend<Lower>(lower, format.lower, lowerSlot(c), &spot));
+  // A packed grid is one of the assembler's, whose tiles are sorted and never active.
+  DEVICE Spot find(Coord c, bool isPacked = false) const {
+    Spot spot;
+    if (const u8* upper = findUpper(c, isPacked, &spot)) {
+      if (const u8* lower = findLower(upper, c, isPacked, &spot)) findLeaf(lower, c, isPacked, &spot);
+    }
     return spot;
+  }
+
+  // These are the steps of find. One that returns null has given the spot.
+  DEVICE const u8* findUpper(Coord c, bool isPacked, Spot* spot) const {
+    const RootTile* own = findTile(c, isPacked);
+    if (own && own->child != 0) return root() + own->child;
+    *spot = {nullptr, own ? reinterpret_cast<const u8*>(own) + format.tileValue : background(), kUpperShift, own && own->active != 0};
+    return nullptr;
+  }
+
+  DEVICE const u8* findLower(const u8* upper, Coord c, bool isPacked, Spot* spot) const {
+    *spot = {nullptr, nullptr, kLowerShift, false};
+    return descend<Upper>(upper, format.upper, upperSlot(c), spot, isPacked);
+  }
+
+  DEVICE void findLeaf(const u8* lower, Coord c, bool isPacked, Spot* spot) const {
+    *spot = {nullptr, nullptr, kLeafShift, false};
+    spot->leaf = reinterpret_cast<const Leaf*>(descend<Lower>(lower, format.lower, lowerSlot(c), spot, isPacked));
   }
 
   // descend returns the child in a slot of an inner node, or null and that slot's tile.
   template <class Node>
-  DEVICE const u8* descend(const u8* node, const NodeFormat& level, u32 slot, Spot* tile) const {
+  DEVICE const u8* descend(const u8* node, const NodeFormat& level, u32 slot, Spot* tile, bool isPacked = false) const {
     const Node* masks = reinterpret_cast<const Node*>(node);
     const u8* entry = node + level.values + slot * format.entrySize;
     if (masks->childMask[slot >> 5] >> (slot & 31) & 1) return node + *reinterpret_cast<const i64*>(entry);
-    tile->value = entry, tile->tileIsActive = masks->valueMask[slot >> 5] >> (slot & 31) & 1;
+    tile->value = entry, tile->tileIsActive = !isPacked && masks->valueMask[slot >> 5] >> (slot & 31) & 1;
     return nullptr;
   }
 

@@ -145,10 +145,7 @@ DEVICE Voxels sampleOf(const Points& points) {
 
 // sampleOrder lets the first block vote on whether points leap between lower nodes. It takes
 // four to one, since points that crowd into a few nodes would leave their notes to a few blocks.
-template <class T>
-DEVICE void sampleOrder(const Points& points) {
-  if (!points.isSampled || blockIdx.x != 0) return;
-  Voxels voxels = sampleOf<T>(points);
+DEVICE void sampleOrder(const Points& points, const Voxels& voxels) {
   bool hasPair = voxels.valid & voxels.valid << 1;
   int votes = warpSum(!hasPair ? 0 : voxels.firsts(kLowerShift) == voxels.valid ? 1 : -4);
   if (lane() == 0) atomicAdd(&points.status->scatter, votes);

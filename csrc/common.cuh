@@ -17,8 +17,22 @@ using i64 = long long;
 // its amount from device memory.
 #define DEVICE __device__ __forceinline__
 #ifndef KERNEL
-#define KERNEL(name, threads, Args) \
-  extern "C" __global__ void __launch_bounds__(threads) name(const __grid_constant__ Args args)
+#define KERNEL(name, threads, Args)                                                                \
+  DEVICE void name##_body(const Args& args);                                                       \
+  extern "C" __global__ void __launch_bounds__(threads) name(const __grid_constant__ Args args) { \
+    awaitTurn();                                                                                   \
+    name##_body(args);                                                                             \
+  }                                                                                                \
+  DEVICE void name##_body(const Args& args)
+
+// Code for compute capability 9.0 and later is launched while the kernel before it runs. awaitTurn
+// waits until that has ended, and lets the next one be launched. Go twin: driver.Kernel.overlaps.
+DEVICE void awaitTurn() {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
 
 DEVICE void* launchShared() {
   extern __shared__ uint4 given[];

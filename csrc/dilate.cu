@@ -42,7 +42,7 @@ struct WriteDilated {
 };
 
 KERNEL(write_dilated, kLeafTile, WriteDilated) {
-  finishLeaves(args.assembly, [&](u32 grid, Coord origin, Leaf* leaf) {
+  finishLeaves<kOneTileLater>(args.assembly, [&](u32 grid, Coord origin, Leaf* leaf) {
     return leaf->mask = gather<false>(args.inputs.grids[grid], origin, args.mirrored);
   });
 }

@@ -96,7 +96,7 @@ KERNEL(mark_filtered, 256, MarkFiltered) {
 }
 
 KERNEL(write_filtered, kLeafTile, WriteFiltered) {
-  finishLeaves(args.assembly, [&](u32 grid, Coord origin, Leaf* leaf) {
+  finishLeaves<kOneTileLater>(args.assembly, [&](u32 grid, Coord origin, Leaf* leaf) {
     return leaf->mask = filtered<false>(args.filter, grid, args.filter.inputs.grids[grid].findLeaf(origin));
   });
 }
@@ -109,7 +109,7 @@ KERNEL(mark_eroded, kLeafTile, MarkFiltered) {
 }
 
 KERNEL(write_eroded, kLeafTile, WriteFiltered) {
-  finishLeaves(args.assembly, [&](u32 grid, Coord origin, Leaf* leaf) {
+  finishLeaves<kOneTileLater>(args.assembly, [&](u32 grid, Coord origin, Leaf* leaf) {
     return leaf->mask = gather<true>(args.filter.inputs.grids[grid], origin, args.filter.stencil);
   });
 }

@@ -48,6 +48,7 @@ KERNEL(number_leaves, 256, NotesArgs) {
       leaf = __shfl_sync(kAllLanes, through, 31);
     }
   }
+  assembly.clearVoxelSums();
 }
 
 struct Grouping {
@@ -260,7 +261,7 @@ KERNEL(settle_notes, TILE_BOUNDS, NotesArgs) {
 
 KERNEL(finish_notes, TILE_BOUNDS, NotesArgs) {
   Gathering& shared = wideShared<Gathering>();
-  finishTiles<kNoteTile>(
+  finishTiles<kNoteTile, kAtOnce>(
       args.assembly, [&](u32 tile, Leaf* home) { return shared.gather(args, tile, home); }, [](u32, Coord, const Leaf* leaf) { return leaf->mask; },
       [&](Leaf* home) { shared.move<false>(home); });
 }

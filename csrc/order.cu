@@ -15,41 +15,58 @@ DEVICE u32 addRoot(const Topology& topology, u32 grid, Coord c) {
   });
 }
 
-// A thread counts the leaves of a lower node, and adds it to its root, whose
-// sums start at 0. The last block sums up each grid.
-KERNEL(count_nodes, 256, Topology) {
-  for (u32 id = threadRank(), count = args.lowerCount(); id < count; id += threadCount()) {
+// countNodes gives a thread to each lower node, which counts its leaves and adds it to its
+// root, whose sums start at 0. The last block sums up each grid, and returns true.
+DEVICE bool countNodes(const Topology& topology) {
+  for (u32 id = threadRank(), count = topology.lowerCount(); id < count; id += threadCount()) {
     u32 leaves = 0;
-    const uint4* mask = reinterpret_cast<const uint4*>(args.childMasks + id * kLowerWords);
-#pragma unroll 8
+    const uint4* mask = reinterpret_cast<const uint4*>(topology.childMasks + id * kLowerWords);
+#pragma unroll
     for (u32 i = 0; i < kLowerWords / 4; i++) leaves += __popc(mask[i].x) + __popc(mask[i].y) + __popc(mask[i].z) + __popc(mask[i].w);
-    LowerRecord* lower = &args.lowers[id];
-    u32 root = addRoot(args, lower->grid, lower->origin);
+    LowerRecord* lower = &topology.lowers[id];
+    u32 root = addRoot(topology, lower->grid, lower->origin);
     lower->root = root, lower->leaves = leaves;
     // Most nodes share their root with others of the warp, which then sends one sum.
     u32 peers = __match_any_sync(__activemask(), root), sum = 0;
     for (u32 left = peers; left; left &= left - 1) sum += __shfl_sync(peers, leaves, __ffs(left) - 1);
-    if (bitsBelow(peers, lane()) == 0) atomicAdd(&args.roots[root].lowersAndLeaves, u64(__popc(peers)) << 32 | sum);
+    if (bitsBelow(peers, lane()) == 0) atomicAdd(&topology.roots[root].lowersAndLeaves, u64(__popc(peers)) << 32 | sum);
   }
-  if (!isLastBlock(&args.status->blocksCounted)) return;
+  if (!isLastBlock(&topology.status->blocksCounted)) return false;
 
   Counts sum{};
-  for (u32 id = threadIdx.x, count = args.lowerCount() ? fresh(&args.status->roots) : 0; id < count; id += blockDim.x) {
-    u64 both = fresh(&args.roots[id].lowersAndLeaves);
+  for (u32 id = threadIdx.x, count = topology.lowerCount() ? fresh(&topology.status->roots) : 0; id < count; id += blockDim.x) {
+    u64 both = fresh(&topology.roots[id].lowersAndLeaves);
     sum = {sum.uppers + 1, sum.lowers + (both >> 32), sum.leaves + u32(both)};
-    u32 grid = fresh(&args.roots[id].grid), next = id + blockDim.x;
-    if (next < count && fresh(&args.roots[next].grid) == grid) continue;
-    atomicAdd(&args.counts[grid].uppers, sum.uppers);
-    atomicAdd(&args.counts[grid].lowers, sum.lowers);
-    atomicAdd(&args.counts[grid].leaves, sum.leaves);
+    u32 grid = fresh(&topology.roots[id].grid), next = id + blockDim.x;
+    if (next < count && fresh(&topology.roots[next].grid) == grid) continue;
+    atomicAdd(&topology.counts[grid].uppers, sum.uppers);
+    atomicAdd(&topology.counts[grid].lowers, sum.lowers);
+    atomicAdd(&topology.counts[grid].leaves, sum.leaves);
     sum = {};
   }
   __threadfence();
   __syncthreads();
-  if (threadIdx.x != 0 || !args.hasRoom || args.status->overflow) return;
-  bool fits = fresh(&args.counts->uppers) <= args.room.uppers && fresh(&args.counts->lowers) <= args.room.lowers &&
-              fresh(&args.counts->leaves) <= args.room.leaves;
-  if (!fits || args.status->firstBadRow) args.status->overflow = kResultRefused;
+  return true;
+}
+
+DEVICE void refuseExcess(const Topology& topology) {
+  bool fits = fresh(&topology.counts->uppers) <= topology.room.uppers && fresh(&topology.counts->lowers) <= topology.room.lowers &&
+              fresh(&topology.counts->leaves) <= topology.room.leaves;
+  if (!topology.status->overflow && (!fits || topology.status->firstBadRow)) topology.status->overflow = kResultRefused;
+}
+
+struct CountNodes {
+  Topology topology;
+  u64* mailbox;  // host memory for the status and the counts, or null
+};
+
+KERNEL(count_nodes, 256, CountNodes) {
+  const Topology& topology = args.topology;
+  if (!countNodes(topology)) return;
+  if (topology.hasRoom && threadIdx.x == 0) refuseExcess(topology);
+  if (!args.mailbox) return;
+  u32 words = (sizeof(Status) + topology.grids * sizeof(Counts)) / sizeof(u64);
+  for (u32 i = threadIdx.x; i < words; i += blockDim.x) publish(&args.mailbox[i], fresh(reinterpret_cast<const u64*>(topology.status) + i));
 }
 
 DEVICE bool precedes(const RootRecord& root, u32 grid, Coord origin) {
@@ -64,6 +81,7 @@ DEVICE bool precedes(const RootRecord& root, u32 grid, Coord origin) {
 // for as many tiles as a GPU can hold.
 KERNEL(place_roots, 256, Assembly) {
   const Topology& topology = args.topology;
+  if (args.lacksRoots()) return;
   u32 roots = topology.rootCount();
   for (u32 item = warpRank(); item < roots + topology.grids; item += warpCount()) {
     bool isRoot = item < roots;
@@ -82,26 +100,27 @@ KERNEL(place_roots, 256, Assembly) {
       for (u32 word = lane(); word < kUpperWords; word += 32) args.upperChildren[u64(item) * kUpperWords + word] = {};
     } else if (lane() == 0) {
       u64 offset = Counts{rank, lowers, leaves}.size() + (grid - 1ull) * Counts{}.size();
-      args.gridPlaces[grid] = {offset, 0, rank, lowers, leaves, 0};
+      args.gridPlaces[grid] = {offset, rank, lowers, leaves, 0};
     }
   }
 }
 
-// A thread sets a lower node's bit in its parent, and clears what later kernels sum into.
+// A thread sets a lower node's bit in its parent, and clears its box.
 KERNEL(link_lowers, 256, Assembly) {
+  if (args.lacksRoots()) return;
   for (u64 id = threadRank(), count = args.topology.lowerCount(); id < count; id += threadCount()) {
     LowerRecord lower = args.topology.lowers[id];
     u32 slot = upperSlot(lower.origin);
     atomicOr(&args.upperChildren[u64(lower.root) * kUpperWords + (slot >> 5)].mask, 1u << (slot & 31));
     args.lowerBoxes[id] = Box::empty();
   }
-  for (u64 tile = threadRank(), leaves = args.leafCount(); tile * kLeafTile < leaves; tile += threadCount()) args.voxelSums[tile] = 0;
 }
 
 // A block places the children of an upper node, with a thread for each word of its mask.
 KERNEL(place_lowers, kUpperWords, Assembly) {
   __shared__ Children children[kUpperWords];
   const Topology& topology = args.topology;
+  if (args.lacksRoots()) return;
   for (u32 rank = blockIdx.x, roots = topology.rootCount(); rank < roots; rank += gridDim.x) {
     RootPlace place = args.rootPlaces[rank];
     RootRecord root = topology.roots[place.id];
@@ -147,4 +166,5 @@ KERNEL(place_leaves, kLowerWords, Assembly) {
       pieces[i] = i % kPieces == 0 ? int4{origin.x, origin.y, origin.z, int(rank)} : int4{};
     }
   }
+  args.clearVoxelSums();
 }

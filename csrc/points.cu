@@ -8,7 +8,7 @@
 
 template <class T>
 DEVICE void markPoints(const MarkPoints& args) {
-  sampleOrder<T>(args.points);
+  if (args.points.isSampled && blockIdx.x == 0) sampleOrder(args.points, sampleOf<T>(args.points));
   forEachVoxels<T, kFirstPass>(args.points, [&](u32 grid, const Voxels& voxels) {
     return markLeaves(args.topology, grid, voxels, [&](auto& ids, auto search) { findLowers(args.topology, grid, voxels, ids, search); });
   });
@@ -24,7 +24,7 @@ DEVICE void fillPoints(const FillPoints& args) {
     Leaf* leaves = assembly.leaves(grid);
     Ids lowers;
     findLowers(assembly.topology, grid, voxels, lowers, [&](Coord voxel) { return assembly.topology.findLower(grid, voxel); });
-    fillLeaves(args, leaves, voxels, lowers);
+    leafUpdates(args, leaves, voxels, lowers).apply();
     return true;
   });
 }

@@ -40,7 +40,8 @@ struct Rays {
       if (plus(t1, -t0) >= epsilon) keep(n++, t0, t1);
     };
     double t0 = 0, t1 = -1;  // the segment that may yet grow, if t1 is a time
-    while (n < most && m.next()) {
+    while (n < most && m.goesOn()) {
+      if (!m.step()) continue;
       if (!join) {
         offer(m.t0, m.t);
         continue;
@@ -53,10 +54,11 @@ struct Rays {
   }
 };
 
-constexpr u32 kRayThreads = 128;
+// A march waits for memory, so more threads gain more than their spilled registers cost.
+#define RAY_BOUNDS 128, 8
 
 // count_hits writes 0, and then each ray's count.
-KERNEL(count_hits, kRayThreads, Rays) {
+KERNEL(count_hits, RAY_BOUNDS, Rays) {
   if (threadRank() == 0) args.offsets[0] = 0;
   for (u64 ray = threadRank(); ray < args.directions.rows; ray += threadCount()) {
     March m = args.march(ray);
@@ -64,7 +66,7 @@ KERNEL(count_hits, kRayThreads, Rays) {
   }
 }
 
-KERNEL(list_hits, kRayThreads, Rays) {
+KERNEL(list_hits, RAY_BOUNDS, Rays) {
   for (u64 ray = threadRank(); ray < args.directions.rows; ray += threadCount()) {
     u64 first = args.offsets[ray], count = args.offsets[ray + 1] - first;
     if (count == 0) continue;
@@ -82,8 +84,8 @@ KERNEL(list_hits, kRayThreads, Rays) {
 DEVICE double zeroCrossing(const Rays& rays, March& m) {
   // sign is the first value that has one. The rest describe the hit before this one.
   double sign = 0, before = 0, middleBefore = 0, endBefore = -1;
-  while (m.next()) {
-    if (plus(m.t, -m.t0) < rays.epsilon) continue;
+  while (m.goesOn()) {
+    if (!m.step() || plus(m.t, -m.t0) < rays.epsilon) continue;
     u64 room;
     double value = Rays::widened(rays.field.row(m.grid, m.spot, m.voxel, &room), rays.valueScalar, 0), middle = times(plus(m.t0, m.t), 0.5);
     if ((sign > 0 && value < 0) || (sign < 0 && value > 0)) {
@@ -96,7 +98,7 @@ DEVICE double zeroCrossing(const Rays& rays, March& m) {
   return -1;
 }
 
-KERNEL(zero_crossings, kRayThreads, Rays) {
+KERNEL(zero_crossings, RAY_BOUNDS, Rays) {
   for (u64 ray = threadRank(); ray < args.directions.rows; ray += threadCount()) {
     March m = args.march(ray);
     *args.times.row<double>(ray) = zeroCrossing(args, m);

@@ -212,7 +212,7 @@ KERNEL(fill_spread, 128, FillSpread) {
 
 KERNEL(write_refined, kLeafTile, FillSpread) {
   const Spread& spread = args.spread;
-  finishLeaves(args.assembly, [&](u32 grid, Coord c, Leaf* leaf) {
+  finishLeaves<kOneTileLater>(args.assembly, [&](u32 grid, Coord c, Leaf* leaf) {
     Coord source{int(floorDivide(c.x, spread.x.up)), int(floorDivide(c.y, spread.y.up)), int(floorDivide(c.z, spread.z.up))};
     Coord origin = originOf(source, kLeafShift);
     Mask mask = spread.inputs.grids[grid].findLeaf(origin)->mask;

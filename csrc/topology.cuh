@@ -102,7 +102,6 @@ struct Topology {
 // A place says where a node goes. Ranks count through the whole batch.
 struct GridPlace {
   u64 offset;  // in the result
-  u64 voxels;
   u32 firstRoot, firstLower, firstLeaf, unused;
 };
 
@@ -128,6 +127,10 @@ struct Assembly {
   Children* lowerChildren;  // kLowerWords for each lower rank; before counts within the grid
   Box* lowerBoxes;          // by rank
   u64* voxelSums;           // for each kLeafTile leaves
+  u64 rootRoom;             // in rootPlaces and upperChildren
+
+  // Inner nodes are placed before the host has the counts. If it guessed too few roots, it asks again.
+  DEVICE bool lacksRoots() const { return topology.rootCount() > rootRoom; }
 
   DEVICE u8* start(u32 grid) const { return result + gridPlaces[grid].offset; }
   DEVICE Leaf* leaves(u32 grid) const { return reinterpret_cast<Leaf*>(start(grid) + topology.counts[grid].firstLeaf()); }
@@ -135,6 +138,11 @@ struct Assembly {
   DEVICE u64 leafCount() const {
     u32 last = topology.grids - 1;
     return topology.status->overflow ? 0 : gridPlaces[last].firstLeaf + topology.counts[last].leaves;
+  }
+
+  // The whole launch calls this.
+  DEVICE void clearVoxelSums() const {
+    for (u64 tile = threadRank(), leaves = leafCount(); tile * kLeafTile < leaves; tile += threadCount()) voxelSums[tile] = 0;
   }
 
   // findLeaf returns the position among its grid's leaves of the leaf that holds

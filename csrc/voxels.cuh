@@ -49,8 +49,13 @@ struct Updates {
     for (u32 i = 0; i < kRowsPerThread; i++) bits[i] &= ~old[i];
   }
 
-  // apply takes one atomic for those that share a word.
   DEVICE void apply() {
+    forEachWord([](u32* word, u32 bits) { atomicOr(word, bits); });
+  }
+
+  // forEachWord calls visit(word, bits) once for those that share a word.
+  template <class Visit>
+  DEVICE void forEachWord(Visit visit) {
     if ((bits[0] | bits[1] | bits[2] | bits[3]) == 0) return;
 #pragma unroll
     for (u32 i = 1; i < kRowsPerThread; i++) {
@@ -61,7 +66,7 @@ struct Updates {
     }
 #pragma unroll
     for (u32 i = 0; i < kRowsPerThread; i++) {
-      if (bits[i]) atomicOr(words[i], bits[i]);
+      if (bits[i]) visit(words[i], bits[i]);
     }
   }
 
@@ -108,11 +113,11 @@ DEVICE bool markLeaves(const Topology& topology, u32 grid, const Voxels& voxels,
 struct FillPoints {
   Points points;
   Assembly assembly;
-  u64 mostlyDuplicates;
+  u32 mostlyDuplicates, mayMerge;
 };
 
-// fillLeaves sets the bit of each voxel, which lies in the given lower node, among its grid's leaves.
-DEVICE void fillLeaves(const FillPoints& fill, Leaf* leaves, const Voxels& voxels, const Ids& lowers) {
+// leafUpdates returns the bit of each voxel, which lies in the given lower node, among its grid's leaves.
+DEVICE Updates leafUpdates(const FillPoints& fill, Leaf* leaves, const Voxels& voxels, const Ids& lowers) {
   Updates updates;
 #pragma unroll
   for (u32 i = 0; i < kRowsPerThread; i++) {
@@ -122,5 +127,5 @@ DEVICE void fillLeaves(const FillPoints& fill, Leaf* leaves, const Voxels& voxel
     updates.setVoxel(i, &leaves[children.rank(slot)].mask, voxels.at[i], wanted);
   }
   if (fill.mostlyDuplicates) updates.dropSet();
-  updates.apply();
+  return updates;
 }

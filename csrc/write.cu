@@ -67,13 +67,15 @@ DEVICE void writeHeader(const Assembly& assembly, u32 grid) {
   if (threadIdx.x < sizeof(Header) / sizeof(uint4)) {
     reinterpret_cast<uint4*>(header)[threadIdx.x] = reinterpret_cast<const uint4*>(given)[threadIdx.x];
   }
+  const Leaf* last = assembly.leaves(grid) + counts.leaves - 1;
+  u64 voxels = counts.leaves ? last->indexes.first - 1 + last->mask.count() : 0;
   Box box = unite(assembly.lowerBoxes + place.firstLower, counts.lowers);
   if (threadIdx.x < 3) header->boundWorldAxis(given->map.f64, box, threadIdx.x);
   if (threadIdx.x != 0) return;
 
   header->place(counts, counts.firstUpper(), counts.firstLower(), counts.firstLeaf(), counts.size());
   header->gridIndex = grid, header->gridCount = assembly.topology.grids;
-  header->voxels = place.voxels, header->valueCount = place.voxels + 1;
+  header->voxels = voxels, header->valueCount = voxels + 1;
   *reinterpret_cast<Root*>(header + 1) = {box, u32(counts.uppers)};
 }
 

@@ -48,7 +48,16 @@ type source struct {
 
 // unpaidLowers bounds a guess that no input grid backs, so that the first tables
 // and a chunk of host input stay under 32 MB.
-func unpaidLowers(guess int) int { return min(max(guess, 1024), 36_000) }
+func unpaidLowers(guess int) int { return min(max(guess, 1024), 34_000) }
+
+// likelyRoots is 0 for a batch, whose number of launches should not depend on its members,
+// and under a budget, where the result has the first claim on the room.
+func (j *job) likelyRoots(grids, lowers int) int {
+	if grids > 1 || j.Budget != 0 {
+		return 0
+	}
+	return min(lowers, 64)
+}
 
 // assemble builds a grid for each header. It waits for the device once, to size
 // the result, and again only if the source's guess was too low.
@@ -56,7 +65,7 @@ func (g *gpu) assemble(call *backend.Call, headers []layout.Header, newSource fu
 	err = g.run(call, func(j *job) error {
 		var a assembly
 		src := newSource(j)
-		counts, err := j.mark(&a.topology, headers, src)
+		counts, err := j.mark(&a, headers, src)
 		if err != nil {
 			return err
 		}
@@ -65,16 +74,21 @@ func (g *gpu) assemble(call *backend.Call, headers []layout.Header, newSource fu
 		}
 		a.result = grids.Block.Device
 		total := layout.Total(counts)
+		isPlaced := a.rootRoom > 0 && total.Uppers <= a.rootRoom
 		if err := j.allocPlaces(&a, total); err != nil {
 			return err
+		}
+		if !isPlaced {
+			j.placeInnerNodes(&a)
 		}
 		return j.complete(&a, total, src, j.stage)
 	})
 	return grids, err
 }
 
-// mark lets the source mark its leaves, and returns each grid's counts.
-func (j *job) mark(t *topology, headers []layout.Header, src source) ([]layout.Counts, error) {
+// mark lets the source mark its leaves, and returns each grid's counts. While they travel
+// the device places the inner nodes, if it has room for the roots.
+func (j *job) mark(a *assembly, headers []layout.Header, src source) ([]layout.Counts, error) {
 	// An overflow proves that the result has that many lower nodes, whose size
 	// pays for tables eight times as large.
 	const growth = 8
@@ -85,18 +99,18 @@ func (j *job) mark(t *topology, headers []layout.Header, src source) ([]layout.C
 			return nil, err
 		}
 		capacity = max(min(capacity, src.mostLowers, backend.MaxLowers), known+1)
-		memory, err := j.newTopology(t, capacity, len(headers), len(parameters))
+		memory, err := j.newTables(a, j.likelyRoots(len(headers), capacity), capacity, len(headers), len(parameters))
 		if known > 0 && errors.Is(err, alloc.ErrOutOfMemory) {
 			err = fmt.Errorf("the result does not fit: it takes more than %s; use a larger voxel size or allow more memory: %w",
 				bytesize.Format(known*layout.LowerSize), err)
 		}
 		if err == nil {
-			err = j.markOnce(t, memory, parameters, src)
+			err = j.markLeaves(&a.topology, memory, parameters, src)
 		}
 		if err != nil {
 			return nil, err
 		}
-		reported, counts, err := j.readCounts(t)
+		reported, counts, err := j.order(a)
 		if err != nil {
 			return nil, err
 		}
@@ -111,28 +125,48 @@ func (j *job) mark(t *topology, headers []layout.Header, src source) ([]layout.C
 	return nil, backend.ErrTooManyLowers
 }
 
-func (j *job) markOnce(t *topology, memory tables, parameters []byte, src source) error {
+func (j *job) markLeaves(t *topology, memory tables, parameters []byte, src source) error {
 	if err := j.prepare(memory.block.Device, memory.zeroed, t.headers, parameters); err != nil {
 		return err
 	}
-	if err := src.mark(t); err != nil {
-		return err
-	}
-	launch(j, countNodesKernel, threads(int(t.capacity)), t)
-	return j.err
+	return src.mark(t)
 }
 
-// complete places and writes the marked nodes, calling stage before each part.
+// order counts and places the marked nodes, and waits for the counts.
+func (j *job) order(a *assembly) (*status, []layout.Counts, error) {
+	if err := j.stage("order"); err != nil {
+		return nil, nil, err
+	}
+	box, err := j.openMailbox(a.topology.reportWords())
+	if err != nil {
+		return nil, nil, err
+	}
+	j.countNodes(&a.topology, box)
+	if a.rootRoom > 0 {
+		j.placeInnerNodes(a)
+	}
+	if j.err != nil {
+		return nil, nil, j.err
+	}
+	return j.readCounts(&a.topology, box)
+}
+
+func (j *job) countNodes(t *topology, box mailbox) {
+	launch(j, countNodesKernel, threads(int(t.capacity)), &struct {
+		topology
+		mailbox uintptr
+	}{*t, box.address})
+}
+
+func (j *job) placeInnerNodes(a *assembly) {
+	launch(j, placeRootsKernel, warps(a.rootRoom+int(a.topology.grids)), a)
+	launch(j, linkLowersKernel, threads(int(a.topology.capacity)), a)
+	launch(j, placeLowersKernel, blocks(a.rootRoom), a)
+}
+
+// complete makes the leaves and writes the placed nodes, calling stage before each part.
 // The kernels read the counts on the device; most only bounds them.
 func (j *job) complete(a *assembly, most layout.Counts, src source, stage func(name string) error) error {
-	if err := stage("order"); err != nil {
-		return err
-	}
-	grids := int(a.topology.grids)
-	launch(j, placeRootsKernel, warps(most.Uppers+grids), a)
-	launch(j, linkLowersKernel, threads(most.Lowers), a)
-	launch(j, placeLowersKernel, blocks(most.Uppers), a)
-
 	if err := stage("fill"); err != nil {
 		return err
 	}
@@ -150,7 +184,7 @@ func (j *job) complete(a *assembly, most layout.Counts, src source, stage func(n
 		launch(j, clearNodesKernel, warps(tables), a)
 		write = writeClearedNodesKernel
 	}
-	launch(j, write, blocks(grids+most.Uppers+tables), a)
+	launch(j, write, blocks(int(a.topology.grids)+most.Uppers+tables), a)
 	return j.err
 }
 

@@ -20,6 +20,7 @@ var deviceChecks = map[string]func(*testing.T, *cuda.Device){
 	"small steps":                       checkSmallSteps,
 	"budget":                            checkBudget,
 	"staging comes from its resource":   checkStaging,
+	"staging need not be pinned":        checkUnpinnedStaging,
 	"closing in any order":              checkClosingOrder,
 	"input still being written":         checkLateInput,
 	"grid closed while in use":          checkCloseWhileInUse,

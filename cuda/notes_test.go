@@ -75,6 +75,15 @@ func checkShuffledPoints(t *testing.T, device *cuda.Device) {
 			buildLikeTheCPU(t, device, grid.Rows(xyz, 3))
 		})
 	}
+	t.Run("runs in more words than a warp merges", func(t *testing.T) {
+		xyz := slices.Clone(dense.xyz)
+		for i := 3; i < len(xyz); i++ {
+			if i/3%4 != 0 {
+				xyz[i] = float32(int(xyz[i-3])&^7 | int(xyz[i])&7)
+			}
+		}
+		buildLikeTheCPU(t, device, grid.Rows(xyz, 3))
+	})
 	t.Run("notes of far nodes side by side", func(t *testing.T) {
 		const batch, sameLowBits = 16 << 10, 2048
 		xyz, random := slices.Clone(sparse.xyz[:len(sparse.xyz)/(3*batch)*3*batch]), rand.New(rand.NewPCG(3, 4))

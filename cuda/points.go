@@ -14,9 +14,12 @@ var (
 	fillBulkKernels   = declareForPoints("bulk", "fill_bulk")
 )
 
+// mostMergedLeaves keeps the key of a Merger within 32 bits.
+const mostMergedLeaves = 1 << 28
+
 type fillPointsArgs struct {
-	assembly         assembly
-	mostlyDuplicates uint64
+	assembly                   assembly
+	mostlyDuplicates, mayMerge uint32
 }
 
 func (g *gpu) Build(call *backend.Call, points backend.Points, offsets []int, headers []layout.Header) (backend.Grids, backend.Skipped, error) {
@@ -25,7 +28,7 @@ func (g *gpu) Build(call *backend.Call, points backend.Points, offsets []int, he
 	return grids, skipped, err
 }
 
-// isBulk reports whether each block would see enough points to pay for filling its cache.
+// isBulk reports whether each block would see enough points to pay for filling its window.
 func (j *job) isBulk(f *feed) bool {
 	const rowsEach = 32 << 10
 	return f.points.XYZ.Host == nil && f.args.grids == 1 && f.points.XYZ.Rows >= rowsEach*j.driver.Multiprocessors
@@ -39,7 +42,7 @@ func (j *job) pointSource(f *feed, skipped *backend.Skipped) source {
 	}
 	isScattered := false
 	src := source{
-		parameters: f.parameters(), likelyLowers: unpaidLowers(rows / 16), mostLowers: rows * leavesPerPoint(f.points),
+		parameters: f.parameters(), likelyLowers: unpaidLowers(rows / 20), mostLowers: rows * leavesPerPoint(f.points),
 		mark: func(t *topology) error {
 			f.bind(t.parameters(), t.status)
 			f.args.isSampled = boolWord(t.hasRoom == 0 && j.mayTakeNotes(f))
@@ -60,7 +63,7 @@ func (j *job) pointSource(f *feed, skipped *backend.Skipped) source {
 	}
 	src.bypass = func(a *assembly, counts layout.Counts) bool { return isScattered && j.leavesFromNotes(f, a, counts) }
 	src.fill = func(a *assembly, most layout.Counts) error {
-		args := fillPointsArgs{*a, boolWord(rows > 2*most.Leaves*layout.LeafSlots)}
+		args := fillPointsArgs{*a, uint32(boolWord(rows > 2*most.Leaves*layout.LeafSlots)), uint32(boolWord(most.Leaves <= mostMergedLeaves))}
 		return f.pass(j, func(p pointsArgs) error { return launchWith(j, fill, p.work(), p, &args) })
 	}
 	return src

@@ -33,7 +33,7 @@ func (g *gpu) NewRebuilder(call *backend.Call, capacity layout.Counts, header la
 		r.block, r.assembly.result = grids.Block, grids.Block.Device
 		t := &r.assembly.topology
 		parameters := r.parameters(newFeed(nothing, []int{0, 0}, r.headers))
-		if r.tables, err = j.newTopology(t, backend.RebuildSlack(capacity), 1, len(parameters)); err != nil {
+		if r.tables, err = j.newTables(&r.assembly, capacity.Uppers, backend.RebuildSlack(capacity), 1, len(parameters)); err != nil {
 			return err
 		}
 		t.room, t.hasRoom = capacity, 1
@@ -66,9 +66,11 @@ func (r *rebuilder) rebuild(j *job, points backend.Points) error {
 	}
 	f := newFeed(points, []int{0, points.XYZ.Rows}, r.headers)
 	src := j.pointSource(f, nil)
-	if err := j.markOnce(&r.assembly.topology, r.tables, r.parameters(f), src); err != nil {
+	if err := j.markLeaves(&r.assembly.topology, r.tables, r.parameters(f), src); err != nil {
 		return err
 	}
+	j.countNodes(&r.assembly.topology, mailbox{})
+	j.placeInnerNodes(&r.assembly)
 	// From here on the old grid is being overwritten, so there is no stopping.
 	if err := j.complete(&r.assembly, r.capacity, src, func(string) error { return j.err }); err != nil || r.values == nil {
 		return err
@@ -78,7 +80,7 @@ func (r *rebuilder) rebuild(j *job, points backend.Points) error {
 
 func (r *rebuilder) Outcome(call *backend.Call) (outcome backend.Outcome, err error) {
 	err = r.gpu.run(call, func(j *job) error {
-		reported, counts, err := j.readCounts(&r.assembly.topology)
+		reported, counts, err := j.readCounts(&r.assembly.topology, mailbox{})
 		if err != nil {
 			return err
 		}

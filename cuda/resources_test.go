@@ -147,6 +147,12 @@ func checkStaging(t *testing.T, device *cuda.Device) {
 	}
 }
 
+// Kernels cannot write to it, so the counts come back as a copy.
+func checkUnpinnedStaging(t *testing.T, device *cuda.Device) {
+	engine, voxels := kept(cuda.New(device, cuda.WithStaging(alloc.Heap())))(t), sphere(5000)
+	requireCPUBytes(t, engine, kept(engine.FromVoxels(t.Context(), voxels, unit))(t), voxels)
+}
+
 func checkLargerThanDevice(t *testing.T, device *cuda.Device) {
 	// Each voxel brings an upper and a lower node: 300 KB.
 	voxels := make([]grid.Coord, device.Info().Memory/300_000+1000)

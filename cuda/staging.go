@@ -18,6 +18,7 @@ import (
 const (
 	stagingSlots    = 3
 	stagingSlotSize = 6 << 20
+	smallSlotSize   = 64 << 10
 	stagingReserve  = (stagingSlots + 1) * stagingSlotSize // one to spare, for the gaps that small slots leave
 )
 
@@ -46,8 +47,7 @@ func (j *job) takeSlot(size int) (*slot, error) {
 		return s, err
 	}
 	// Two sizes only, so that the reserve is never cut into useless pieces.
-	const small = 64 << 10
-	if size > small {
+	if size > smallSlotSize {
 		size = stagingSlotSize
 	}
 	j.staging.memory.Release(s.block)
@@ -90,11 +90,16 @@ func (j *job) closeStaging() (err error) {
 		if waited := j.settle(s); waited != nil {
 			err, j.staging.memory.Stream = backend.First(err, waited), j.Stream
 		}
-		if s.done != 0 {
-			err = backend.First(err, j.driver.DestroyEvent(s.done))
-		}
+		err = backend.First(err, j.dropEvent(s))
 	}
 	return backend.First(err, j.staging.memory.FreeAll())
+}
+
+func (j *job) dropEvent(s *slot) (err error) {
+	if s.done != 0 {
+		err, s.done = j.driver.DestroyEvent(s.done), 0
+	}
+	return err
 }
 
 // piece is the part of an array that fits a slot, and where it starts once packed.

@@ -15,7 +15,7 @@ import (
 // Sizes of the records in topology.cuh that the host never looks into.
 const (
 	rootRecordSize, lowerRecordSize              = 32, 32
-	gridPlaceSize, rootPlaceSize, lowerPlaceSize = 32, 16, 32
+	gridPlaceSize, rootPlaceSize, lowerPlaceSize = 24, 16, 32
 	childrenSize                                 = 8
 )
 
@@ -73,6 +73,7 @@ type assembly struct {
 	gridPlaces, rootPlaces, lowerPlaces uintptr
 	upperChildren, lowerChildren        uintptr
 	lowerBoxes, voxelSums               uintptr
+	rootRoom                            int
 }
 
 // tables is the memory of a topology, whose first zeroed bytes must be cleared before each use.
@@ -81,19 +82,24 @@ type tables struct {
 	zeroed int
 }
 
-// newTopology allocates tables for capacity lower nodes, with room for the
+// newTables allocates what marks and places so many inner nodes, with room for the
 // headers and the source's parameters.
-func (j *job) newTopology(t *topology, capacity, grids, parameterSize int) (tables, error) {
-	*t = topology{rootTable: tableFor(capacity * 3 / 2), lowerTable: tableFor(capacity * 3), capacity: uint32(capacity), grids: uint32(grids)}
+func (j *job) newTables(a *assembly, roots, lowers, grids, parameterSize int) (tables, error) {
+	t := &a.topology
+	*t = topology{rootTable: tableFor(lowers * 3 / 2), lowerTable: tableFor(lowers * 3), capacity: uint32(lowers), grids: uint32(grids)}
 	var p parts
-	p.add(&t.status, statusSize+grids*int(unsafe.Sizeof(layout.Counts{})))
+	p.add(&t.status, 8*t.reportWords())
 	p.add(&t.rootTable.entries, t.rootTable.size())
 	p.add(&t.lowerTable.entries, t.lowerTable.size())
-	p.add(&t.childMasks, capacity*layout.LowerSlots/8)
-	p.add(&t.roots, capacity*rootRecordSize)
-	p.add(&t.lowers, capacity*lowerRecordSize)
+	p.add(&t.childMasks, lowers*layout.LowerSlots/8)
+	p.add(&t.roots, lowers*rootRecordSize)
+	p.add(&t.lowers, lowers*lowerRecordSize)
 	zeroed := p.size
 	p.add(&t.headers, parameterSize)
+	p.add(&a.gridPlaces, grids*gridPlaceSize)
+	p.add(&a.lowerPlaces, lowers*lowerPlaceSize)
+	p.add(&a.lowerBoxes, lowers*int(unsafe.Sizeof(layout.Box{})))
+	a.addRoots(&p, roots)
 	block, err := p.allocate(j.Memory)
 	t.counts = t.status + uintptr(statusSize)
 	t.lowerTable.overflow = t.status + unsafe.Offsetof(status{}.overflow)
@@ -101,23 +107,32 @@ func (j *job) newTopology(t *topology, capacity, grids, parameterSize int) (tabl
 	return tables{block, zeroed}, err
 }
 
-func (j *job) readCounts(t *topology) (*status, []layout.Counts, error) {
-	const statusAsCounts = statusSize / int(unsafe.Sizeof(layout.Counts{}))
-	both := make([]layout.Counts, statusAsCounts+int(t.grids))
-	err := j.download(hostArray(bytesOf(both...)), t.status)
-	return (*status)(unsafe.Pointer(&both[0])), both[statusAsCounts:], err
+func (a *assembly) addRoots(p *parts, roots int) {
+	a.rootRoom = roots
+	p.add(&a.rootPlaces, roots*rootPlaceSize)
+	p.add(&a.upperChildren, roots*layout.UpperSlots/32*childrenSize)
 }
 
-// allocPlaces allocates the arrays of an assembly of at most so many nodes.
+// allocPlaces allocates what the tables lack for an assembly of at most so many nodes.
 func (j *job) allocPlaces(a *assembly, most layout.Counts) error {
 	var p parts
-	p.add(&a.gridPlaces, int(a.topology.grids)*gridPlaceSize)
-	p.add(&a.rootPlaces, most.Uppers*rootPlaceSize)
-	p.add(&a.lowerPlaces, most.Lowers*lowerPlaceSize)
-	p.add(&a.upperChildren, most.Uppers*layout.UpperSlots/32*childrenSize)
+	if most.Uppers > a.rootRoom {
+		a.addRoots(&p, most.Uppers)
+	}
 	p.add(&a.lowerChildren, most.Lowers*layout.LowerSlots/32*childrenSize)
-	p.add(&a.lowerBoxes, most.Lowers*int(unsafe.Sizeof(layout.Box{})))
 	p.add(&a.voxelSums, round.Up(most.Leaves, leafTile)/leafTile*8)
 	_, err := p.allocate(j.Memory)
 	return err
+}
+
+// reportWords is the size of the status and the counts, which lie together.
+func (t *topology) reportWords() int {
+	return (statusSize + int(t.grids)*int(unsafe.Sizeof(layout.Counts{}))) / 8
+}
+
+// readCounts waits for the report of count_nodes, which was given that mailbox.
+func (j *job) readCounts(t *topology, box mailbox) (*status, []layout.Counts, error) {
+	words := make([]uint64, t.reportWords())
+	err := j.collect(box, words, t.status)
+	return (*status)(unsafe.Pointer(&words[0])), unsafe.Slice((*layout.Counts)(unsafe.Pointer(&words[statusSize/8])), t.grids), err
 }

@@ -13,7 +13,7 @@ var (
 	cuFuncGetAttribute  = declare("cuFuncGetAttribute")
 	cuFuncSetAttribute  = declare("cuFuncSetAttribute")
 	cuOccupancy         = declare("cuOccupancyMaxActiveBlocksPerMultiprocessor")
-	cuLaunchKernel      = declare("cuLaunchKernel")
+	cuLaunchKernel      = declare("cuLaunchKernelEx")
 )
 
 // Module is a CUmodule. It is unloaded with its Context.
@@ -27,6 +27,8 @@ type Kernel struct {
 	ResidentBlocks int
 	handle         uintptr
 	shared         int
+	// overlaps says that it waits for the kernel before it itself, and so may be launched early.
+	overlaps bool
 }
 
 // LoadModule loads a fatbin.
@@ -58,15 +60,20 @@ func (c *Context) LoadModule(image []byte) (module Module, err error) {
 // FindKernel returns a kernel of a module, loaded and ready to launch with so
 // many bytes of dynamic shared memory.
 func (c *Context) FindKernel(module Module, name string, shared int) (Kernel, error) {
-	const maxThreadsPerBlock, maxDynamicShared = 0, 8
+	const maxThreadsPerBlock, ptxVersion, maxDynamicShared = 0, 5, 8
+	// Earlier drivers cannot capture overlapping launches into a graph.
+	const overlapsFromTarget, overlapsFromDriver = 90, 12030
 	var (
-		handle          uintptr
-		threads, blocks int32
+		handle                  uintptr
+		threads, target, blocks int32
 	)
 	terminated := append([]byte(name), 0)
 	err := c.call(cuModuleGetFunction, uintptr(unsafe.Pointer(&handle)), uintptr(module), uintptr(unsafe.Pointer(&terminated[0])))
 	if err == nil {
 		err = c.call(cuFuncGetAttribute, uintptr(unsafe.Pointer(&threads)), maxThreadsPerBlock, handle)
+	}
+	if err == nil {
+		err = c.call(cuFuncGetAttribute, uintptr(unsafe.Pointer(&target)), ptxVersion, handle)
 	}
 	if err == nil && shared > 0 {
 		err = c.call(cuFuncSetAttribute, handle, maxDynamicShared, uintptr(shared))
@@ -77,7 +84,10 @@ func (c *Context) FindKernel(module Module, name string, shared int) (Kernel, er
 	if err != nil {
 		return Kernel{}, fmt.Errorf("kernel %s: %w", name, err)
 	}
-	return Kernel{Threads: int(threads), ResidentBlocks: max(1, int(blocks)) * c.Multiprocessors, handle: handle, shared: shared}, nil
+	return Kernel{
+		Threads: int(threads), ResidentBlocks: max(1, int(blocks)) * c.Multiprocessors, handle: handle, shared: shared,
+		overlaps: target >= overlapsFromTarget && c.library.version >= overlapsFromDriver,
+	}, nil
 }
 
 // Launch queues a kernel. Its parameters hold no Go pointer, and are copied at once.
@@ -86,6 +96,8 @@ func (c *Context) Launch(kernel Kernel, blocks int, stream Stream, parameters un
 		return err
 	}
 	c.launches.Add(1)
+	// A kernel that fills the device runs a few percent slower for having been launched early.
+	kernel.overlaps = kernel.overlaps && blocks < kernel.ResidentBlocks
 	return c.errorOf(cuLaunchKernel, c.library.launch(c.handle, kernel, blocks, stream, parameters, size))
 }
 

@@ -3,21 +3,22 @@ package driver
 import "unsafe"
 
 var (
-	cuMemAlloc              = declare("cuMemAlloc_v2")
-	cuMemFree               = declare("cuMemFree_v2")
-	cuMemHostAlloc          = declare("cuMemHostAlloc")
-	cuMemFreeHost           = declare("cuMemFreeHost")
-	cuMemGetInfo            = declare("cuMemGetInfo_v2")
-	cuMemPoolCreate         = declare("cuMemPoolCreate")
-	cuMemPoolDestroy        = declare("cuMemPoolDestroy")
-	cuMemPoolSetAttribute   = declare("cuMemPoolSetAttribute")
-	cuMemPoolTrimTo         = declare("cuMemPoolTrimTo")
-	cuMemAllocFromPoolAsync = declare("cuMemAllocFromPoolAsync")
-	cuMemFreeAsync          = declare("cuMemFreeAsync")
-	cuMemcpyHtoDAsync       = declare("cuMemcpyHtoDAsync_v2")
-	cuMemcpyDtoHAsync       = declare("cuMemcpyDtoHAsync_v2")
-	cuMemcpyDtoDAsync       = declare("cuMemcpyDtoDAsync_v2")
-	cuMemsetD8Async         = declare("cuMemsetD8Async")
+	cuMemAlloc                = declare("cuMemAlloc_v2")
+	cuMemFree                 = declare("cuMemFree_v2")
+	cuMemHostAlloc            = declare("cuMemHostAlloc")
+	cuMemFreeHost             = declare("cuMemFreeHost")
+	cuMemHostGetDevicePointer = declare("cuMemHostGetDevicePointer_v2")
+	cuMemGetInfo              = declare("cuMemGetInfo_v2")
+	cuMemPoolCreate           = declare("cuMemPoolCreate")
+	cuMemPoolDestroy          = declare("cuMemPoolDestroy")
+	cuMemPoolSetAttribute     = declare("cuMemPoolSetAttribute")
+	cuMemPoolTrimTo           = declare("cuMemPoolTrimTo")
+	cuMemAllocFromPoolAsync   = declare("cuMemAllocFromPoolAsync")
+	cuMemFreeAsync            = declare("cuMemFreeAsync")
+	cuMemcpyHtoDAsync         = declare("cuMemcpyHtoDAsync_v2")
+	cuMemcpyDtoHAsync         = declare("cuMemcpyDtoHAsync_v2")
+	cuMemcpyDtoDAsync         = declare("cuMemcpyDtoDAsync_v2")
+	cuMemsetD8Async           = declare("cuMemsetD8Async")
 )
 
 // Allocations returns how many allocation calls have gone to the driver.
@@ -51,6 +52,14 @@ func (c *Context) AllocPinned(size int) (start unsafe.Pointer, err error) {
 // FreePinned undoes AllocPinned.
 func (c *Context) FreePinned(start unsafe.Pointer) error {
 	return c.destroy(cuMemFreeHost, uintptr(start))
+}
+
+// PinnedAddress returns where kernels find some host memory, or 0 if it is not pinned.
+func (c *Context) PinnedAddress(host unsafe.Pointer) (address uintptr) {
+	if c.call(cuMemHostGetDevicePointer, uintptr(unsafe.Pointer(&address)), uintptr(host), 0) != nil {
+		return 0
+	}
+	return address
 }
 
 // Pool is a CUmemoryPool.

@@ -5,18 +5,19 @@ package driver
 /*
 #cgo LDFLAGS: -ldl
 #include <dlfcn.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 
 // Every function we bind takes only integers and pointers, so on the 64-bit
 // Linux ABIs one prototype with enough words calls them all.
 typedef uintptr_t word;
-typedef int (*function)(word, word, word, word, word, word, word, word, word, word, word);
-typedef struct { word at[11]; } arguments;
+typedef int (*function)(word, word, word, word, word, word);
+typedef struct { word at[6]; } arguments;
 typedef struct { void *get, *push, *pop; } context_functions;
 
 static int call(void *f, const word *a) {
-	return ((function)f)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10]);
+	return ((function)f)(a[0], a[1], a[2], a[3], a[4], a[5]);
 }
 
 // A goroutine may change threads between two calls, so the context is made
@@ -33,11 +34,19 @@ static int call_in(context_functions c, word context, void *f, arguments a) {
 	return code;
 }
 
-static int launch_in(context_functions c, word context, void *f, word kernel, word blocks, word threads, word shared,
-		word stream, void *parameters, size_t size) {
+static int launch_in(context_functions c, word context, void *f, word kernel, unsigned blocks, unsigned threads, unsigned shared,
+		bool overlaps, word stream, void *parameters, size_t size) {
 	enum { END, BUFFER_POINTER, BUFFER_SIZE };
+	enum { PROGRAMMATIC_STREAM_SERIALIZATION = 6 };
 	void *extra[] = {(void *)BUFFER_POINTER, parameters, (void *)BUFFER_SIZE, &size, (void *)END};
-	arguments a = {{kernel, blocks, 1, 1, threads, 1, 1, shared, stream, 0, (word)extra}};
+	struct { word id, value[8]; } overlap = {PROGRAMMATIC_STREAM_SERIALIZATION, {1}};
+	struct {
+		unsigned blocks[3], threads[3], shared;
+		word stream;
+		void *attributes;
+		unsigned attributeCount;
+	} config = {{blocks, 1, 1}, {threads, 1, 1}, shared, stream, &overlap, overlaps};
+	arguments a = {{(word)&config, kernel, 0, (word)extra}};
 	return call_in(c, context, f, a);
 }
 
@@ -88,5 +97,6 @@ func (l *Library) invoke(function symbol, context uintptr, args []uintptr) Code 
 
 func (l *Library) launch(context uintptr, kernel Kernel, blocks int, stream Stream, parameters unsafe.Pointer, size uintptr) Code {
 	return Code(C.launch_in(l.contextFunctions(), C.word(context), l.functions[cuLaunchKernel],
-		C.word(kernel.handle), C.word(blocks), C.word(kernel.Threads), C.word(kernel.shared), C.word(stream), parameters, C.size_t(size)))
+		C.word(kernel.handle), C.uint(blocks), C.uint(kernel.Threads), C.uint(kernel.shared), C.bool(kernel.overlaps),
+		C.word(stream), parameters, C.size_t(size)))
 }

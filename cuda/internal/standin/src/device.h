@@ -10,10 +10,13 @@
 // One block runs at a time.
 #define __shared__ static
 
-#define KERNEL(name, threads, Args)                                                                   \
-  static void name##_body(const Args& args);                                                          \
-  extern "C" const standin::Kernel name = {                                                           \
-      [](const void* args) { name##_body(*static_cast<const Args*>(args)); }, threads, sizeof(Args)}; \
+// Launch bounds may go on to name a number of blocks.
+constexpr unsigned threadsOf(unsigned threads, unsigned = 0) { return threads; }
+
+#define KERNEL(name, bounds, Args)                                                                              \
+  static void name##_body(const Args& args);                                                                    \
+  extern "C" const standin::Kernel name = {                                                                     \
+      [](const void* args) { name##_body(*static_cast<const Args*>(args)); }, threadsOf(bounds), sizeof(Args)}; \
   static void name##_body(const Args& args)
 
 struct alignas(16) uint4 { unsigned x, y, z, w; };

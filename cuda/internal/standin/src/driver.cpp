@@ -48,6 +48,7 @@ bool fault(const char* name) {
 }
 
 int mostShared() { return fault("little-shared") ? 64 << 10 : 99 << 10; }
+int target() { return fault("little-shared") ? 75 : 90; }
 
 // ready is the result of any call that needs a context.
 int ready() {
@@ -92,14 +93,20 @@ int copy(void* to, const void* from, size_t size) {
   return kOk;
 }
 
+// ownerOf returns the context of the block that holds an address, or 0.
+uintptr_t ownerOf(const void* address) {
+  std::lock_guard lock(memoryMutex);
+  auto owner = owners.upper_bound(address);
+  if (owner-- == owners.begin()) return 0;
+  size_t offset = static_cast<const char*>(address) - static_cast<const char*>(owner->first);
+  return offset < blocks[const_cast<void*>(owner->first)] ? owner->second : 0;
+}
+
 // within refuses an address in a block of another context than the given one, or else the current one.
 int within(const void* address, uintptr_t context = 0) {
   if (int result = ready()) return result;
-  std::lock_guard lock(memoryMutex);
-  auto owner = owners.upper_bound(address);
-  if (owner-- == owners.begin()) return kOk;
-  size_t offset = static_cast<const char*>(address) - static_cast<const char*>(owner->first);
-  return offset < blocks[const_cast<void*>(owner->first)] && owner->second != (context ?: contexts.back()) ? kInvalidValue : kOk;
+  uintptr_t owner = ownerOf(address);
+  return owner && owner != (context ?: contexts.back()) ? kInvalidValue : kOk;
 }
 
 int newHandle(uintptr_t* handle) { return ready() ?: answer(handle, nextHandle += 16); }
@@ -138,6 +145,9 @@ int cuCtxPopCurrent_v2(uintptr_t*) { return contexts.empty() ? kInvalidContext :
 int cuMemAlloc_v2(void** address, size_t size) { return allocate(address, size); }
 int cuMemFree_v2(void* address) { return release(address); }
 int cuMemHostAlloc(void** address, size_t size, unsigned) { return allocate(address, size); }
+int cuMemHostGetDevicePointer_v2(void** address, void* host, unsigned) {
+  return ready() ?: ownerOf(host) ? answer(address, host) : kInvalidValue;
+}
 int cuMemFreeHost(void* address) { return release(address); }
 int cuMemGetInfo_v2(size_t* free, size_t* total) {
   std::lock_guard lock(memoryMutex);
@@ -185,16 +195,27 @@ int cuModuleGetFunction(void** kernel, void* module, const char* name) {
   constexpr int kNotFound = 500;
   return (*kernel = dlsym(module, name)) ? kOk : kNotFound;
 }
-int cuFuncGetAttribute(int* threads, int, const standin::Kernel* kernel) { return answer(threads, kernel->threads); }
+int cuFuncGetAttribute(int* value, int attribute, const standin::Kernel* kernel) {
+  constexpr int kPtxVersion = 5;
+  return answer(value, attribute == kPtxVersion ? target() : kernel->threads);
+}
 int cuFuncSetAttribute(const void*, int, int sharedSize) { return sharedSize <= mostShared() ? kOk : kInvalidValue; }
 int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int, size_t) { return answer(blocks, 1); }
 
-int cuLaunchKernel(const standin::Kernel* kernel, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned, unsigned,
-                   unsigned sharedSize, uintptr_t, void**, void** extra) {
+struct LaunchConfig {
+  unsigned blocks[3], threads[3], sharedSize;
+  uintptr_t stream;
+  const void* attributes;
+  unsigned attributeCount;
+};
+
+int cuLaunchKernelEx(const LaunchConfig* config, const standin::Kernel* kernel, void**, void** extra) {
   if (int result = ready()) return result;
   size_t size = *static_cast<size_t*>(extra[3]);
-  if (size != kernel->argsSize || threads != kernel->threads || blocks == 0) return kInvalidValue;
-  Launch launch{kernel, blocks, sharedSize};
+  if (size != kernel->argsSize || config->threads[0] != kernel->threads || config->blocks[0] == 0) return kInvalidValue;
+  // Code for an earlier target does not wait for its turn.
+  if (config->attributeCount != 0 && target() < 90) return kInvalidValue;
+  Launch launch{kernel, config->blocks[0], config->sharedSize};
   std::memcpy(launch.args, extra[1], size);
   capture ? capture->push_back(launch) : launch.run();
   return kOk;
