@@ -18,7 +18,7 @@ struct WindingNode {
 
 struct Face {
   Vector corners[3];
-  u64 open;
+  u32 open, source;
 };
 
 static_assert(sizeof(WindingNode) == 104 && sizeof(Face) == 80);

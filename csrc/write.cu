@@ -156,10 +156,14 @@ KERNEL(write_nodes, kThreads, Assembly) {
 KERNEL(write_cleared_nodes, kThreads, Assembly) {
   for (u32 item = (threadIdx.x >> 5) * gridDim.x + blockIdx.x, end = writeStarts(args); item < end; item += warpCount()) {
     Part part = beginPart(args, item);
+    Children words[kLowerWords / 32];
 #pragma unroll
-    for (u32 index = lane(); index < kLowerWords; index += 32) {
-      Children word = part.children[index];
-      part.childMask[index] = word.mask;
+    for (u32 i = 0; i < kLowerWords / 32; i++) words[i] = part.children[32 * i + lane()];
+#pragma unroll
+    for (u32 i = 0; i < kLowerWords / 32; i++) {
+      u32 index = 32 * i + lane();
+      Children word = words[i];
+      if (__any_sync(kAllLanes, word.mask)) part.childMask[index] = word.mask;
       for (u32 left = word.mask, slot; left; left &= ~(15u << slot)) {
         slot = (__ffs(left) - 1) & ~3;
         longlong2* sector = reinterpret_cast<longlong2*>(&part.table[32 * index + slot]);

@@ -13,7 +13,7 @@ var (
 	cuFuncGetAttribute  = declare("cuFuncGetAttribute")
 	cuFuncSetAttribute  = declare("cuFuncSetAttribute")
 	cuOccupancy         = declare("cuOccupancyMaxActiveBlocksPerMultiprocessor")
-	cuLaunchKernel      = declare("cuLaunchKernelEx")
+	cuLaunchKernelEx    = declare("cuLaunchKernelEx")
 )
 
 // Module is a CUmodule. It is unloaded with its Context.
@@ -98,7 +98,7 @@ func (c *Context) Launch(kernel Kernel, blocks int, stream Stream, parameters un
 	c.launches.Add(1)
 	// A kernel that fills the device runs a few percent slower for having been launched early.
 	kernel.overlaps = kernel.overlaps && blocks < kernel.ResidentBlocks
-	return c.errorOf(cuLaunchKernel, c.library.launch(c.handle, kernel, blocks, stream, parameters, size))
+	return c.errorOf(cuLaunchKernelEx, c.library.launch(c.handle, kernel, blocks, stream, parameters, size))
 }
 
 // Launches returns how many kernels have been queued.

@@ -96,7 +96,7 @@ func (l *Library) invoke(function symbol, context uintptr, args []uintptr) Code 
 }
 
 func (l *Library) launch(context uintptr, kernel Kernel, blocks int, stream Stream, parameters unsafe.Pointer, size uintptr) Code {
-	return Code(C.launch_in(l.contextFunctions(), C.word(context), l.functions[cuLaunchKernel],
+	return Code(C.launch_in(l.contextFunctions(), C.word(context), l.functions[cuLaunchKernelEx],
 		C.word(kernel.handle), C.uint(blocks), C.uint(kernel.Threads), C.uint(kernel.shared), C.bool(kernel.overlaps),
 		C.word(stream), parameters, C.size_t(size)))
 }
