@@ -200,6 +200,8 @@ type Sidecar struct {
 // alone. It uses up the Links, which lead to the leaves of what Place has listed.
 func (p *Path) FindRows(cells []Cell, s *Search, leaves []layout.Leaf, sidecar *Sidecar, nearest bool) {
 	p.findRows(cells, s, unsafe.SliceData(leaves), sidecar, nearest)
+	// The assembly leaves addresses there, which the next search would prefetch as offsets.
+	clear(s.Links[:s.N+ahead])
 }
 
 // cornerShifts has, by the bit of a cell's least voxel, what shifts that of each

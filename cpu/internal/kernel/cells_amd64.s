@@ -154,6 +154,7 @@ TEXT ·findRowsAsm(SB), NOSPLIT, $16-49
 	MOVQ leaves+32(FP), SI
 	LEAQ emptyLeaf<>(SB), BX
 	MOVQ Block_N(DI), CX
+	ADDQ $const_ahead, CX // each prefetch of an unmapped address would walk the page tables
 	XORL AX, AX
 
 follow:
@@ -185,10 +186,10 @@ followed:
 cell:
 	MOVL    Cell_firstProbe(SI), AX
 	LEAQ    Search_Links(DI)(AX*8), R9
+	FETCH_LEAF((8*const_ahead-24)(R9))
+	FETCH_LEAF((8*const_ahead-16)(R9))
+	FETCH_LEAF((8*const_ahead-8)(R9))
 	FETCH_LEAF((8*const_ahead)(R9))
-	FETCH_LEAF((8*const_ahead+8)(R9))
-	FETCH_LEAF((8*const_ahead+16)(R9))
-	FETCH_LEAF((8*const_ahead+24)(R9))
 	MOVBLZX Cell_crossing(SI), AX
 	IMUL3L  $crossing__size, AX, AX
 	LEAQ    ·crossings(SB), R10
