@@ -13,8 +13,6 @@ TEXT ·Prefetch(SB), NOSPLIT, $0-24
 
 loop:
 	MOVQ       (SI)(AX*8), DX
-	TESTQ      DX, DX
-	CMOVQEQ    SI, DX // a prefetch of nil would walk the page tables
 	PREFETCHT0 (DX)
 
 next:
